@@ -1,0 +1,1 @@
+//! The attribute macros of `mcp-caps`, which documents them.

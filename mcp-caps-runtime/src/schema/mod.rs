@@ -1,0 +1,1 @@
+//! Schemas: what is advertised, and holding arguments and results to it.

@@ -1,0 +1,1 @@
+//! Finding the resource that a URI names.
