@@ -1,1 +1,32 @@
 //! The rules for names and URI templates, shared by the macros and the runtime.
+
+mod names;
+mod template;
+
+use std::fmt;
+
+pub use names::{
+    check_extension_id, check_header_name, check_meta_key, check_method_name, check_prompt_name,
+    check_scope, check_tool_name,
+};
+pub use template::{Part, Template, Variable};
+
+/// A name or template that breaks a rule. Its text says what is wrong and how to mend it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invalid(String);
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Invalid {}
+
+/// Returns an [`Invalid`] with the formatted text.
+macro_rules! refuse {
+    ($($text:tt)+) => {
+        return Err($crate::Invalid(format!($($text)+)))
+    };
+}
+use refuse;
