@@ -166,12 +166,7 @@ struct Alphabet {
 
 impl Alphabet {
     fn check(&self, text: &str) -> Result<(), Invalid> {
-        let Self {
-            subject,
-            allows,
-            harm,
-            remedy,
-        } = self;
+        let Self { subject, allows, harm, remedy } = self;
         if text.is_empty() {
             refuse!("the {subject} is empty, so {harm}; {remedy}");
         }
@@ -212,9 +207,7 @@ fn is_name_character(character: char) -> bool {
 fn is_label(label: &str) -> bool {
     label.starts_with(|first: char| first.is_ascii_alphabetic())
         && !label.ends_with('-')
-        && label
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 #[cfg(test)]
@@ -278,11 +271,7 @@ mod tests {
     fn extension_ids() {
         judges(
             check_extension_id,
-            &[
-                "com.acme/search",
-                "a/b",
-                "io.modelcontextprotocol/oauth-client-credentials",
-            ],
+            &["com.acme/search", "a/b", "io.modelcontextprotocol/oauth-client-credentials"],
             &[
                 ("search", "prefix"),
                 ("com.acme/", "prefix and a name"),
@@ -315,12 +304,7 @@ mod tests {
         judges(
             check_header_name,
             &["Region", "Tenant-Id", "a_b~"],
-            &[
-                ("", "empty"),
-                ("a:b", "':'"),
-                ("a\r\nb", r"'\r'"),
-                ("é", "'é'"),
-            ],
+            &[("", "empty"), ("a:b", "':'"), ("a\r\nb", r"'\r'"), ("é", "'é'")],
         );
     }
 
@@ -329,12 +313,7 @@ mod tests {
         judges(
             check_scope,
             &["notes:write", "https://example.com/auth/read"],
-            &[
-                ("", "empty"),
-                ("read write", "' '"),
-                ("a\"", "'\"'"),
-                ("a\\", r"'\\'"),
-            ],
+            &[("", "empty"), ("read write", "' '"), ("a\"", "'\"'"), ("a\\", r"'\\'")],
         );
     }
 }

@@ -15,11 +15,7 @@ use serde_json::{Map, Value};
 use pattern::{Pattern, Rank};
 pub use values::Unsafe;
 
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
 
 /// Escapes `text` to stand for a `{name}` variable in a resource URI. The handler gets `text` back.
@@ -68,10 +64,7 @@ type Found<'a, T> = (&'a T, Map<String, Value>);
 
 impl<T> Default for Router<T> {
     fn default() -> Self {
-        Self {
-            fixed: HashMap::new(),
-            templates: BTreeMap::new(),
-        }
+        Self { fixed: HashMap::new(), templates: BTreeMap::new() }
     }
 }
 
@@ -86,12 +79,7 @@ impl<T> Router<T> {
             self.fixed.insert(prefix, value);
             return Ok(());
         }
-        let ranked = self
-            .templates
-            .entry(prefix.len())
-            .or_default()
-            .entry(prefix)
-            .or_default();
+        let ranked = self.templates.entry(prefix.len()).or_default().entry(prefix).or_default();
         let rank = Rank::of(&template);
         if ranked.contains_key(&rank) {
             return Err(value);

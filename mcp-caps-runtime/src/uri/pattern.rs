@@ -32,12 +32,7 @@ pub(super) struct Rank {
 impl Rank {
     pub(super) fn of(template: &Template) -> Self {
         let parts = template.parts();
-        let limits = || {
-            parts
-                .iter()
-                .flat_map(Part::variables)
-                .map(|variable| variable.max_chars)
-        };
+        let limits = || parts.iter().flat_map(Part::variables).map(|variable| variable.max_chars);
         let literal_bytes = parts.iter().map(|part| match part {
             Part::Literal(text) => to_ascii(text).len(),
             _ => 0,
@@ -79,23 +74,14 @@ struct Run {
 impl Pattern {
     pub(super) fn new(template: Template) -> Self {
         let parts = template.parts();
-        let steps = parts
-            .iter()
-            .enumerate()
-            .filter_map(|(index, part)| match part {
-                Part::Literal(_) if index == 0 => None,
-                Part::Literal(text) => Some(Step::Literal(Box::new(
-                    Finder::new(&*to_ascii(text)).into_owned(),
-                ))),
-                _ => Some(Step::Run(Run::new(
-                    &parts[..index],
-                    part,
-                    &parts[index + 1..],
-                ))),
-            });
-        Self {
-            steps: steps.collect(),
-        }
+        let steps = parts.iter().enumerate().filter_map(|(index, part)| match part {
+            Part::Literal(_) if index == 0 => None,
+            Part::Literal(text) => {
+                Some(Step::Literal(Box::new(Finder::new(&*to_ascii(text)).into_owned())))
+            }
+            _ => Some(Step::Run(Run::new(&parts[..index], part, &parts[index + 1..]))),
+        });
+        Self { steps: steps.collect() }
     }
 
     /// Each expression with its text in `uri`, which is ASCII and has lost the template's prefix.
@@ -169,9 +155,7 @@ impl Pattern {
 
 impl Run {
     fn new(before: &[Part], part: &Part, after: &[Part]) -> Self {
-        let stops = stops(before, part, after)
-            .bytes()
-            .fold(0, |set, stop| set | 1 << stop);
+        let stops = stops(before, part, after).bytes().fold(0, |set, stop| set | 1 << stop);
         let max_chars = match part {
             Part::Positional { variable, .. } => variable.max_chars,
             _ => None,
@@ -183,10 +167,7 @@ impl Run {
             may_be_empty: matches!(part, Part::Named { .. }),
             max_chars: max_chars.unwrap_or(usize::MAX),
             yields: after.first().is_some_and(|next| next.lead().is_some()),
-            dependents: after
-                .iter()
-                .take_while(|next| next.lead() == Some(','))
-                .count(),
+            dependents: after.iter().take_while(|next| next.lead() == Some(',')).count(),
         }
     }
 
@@ -256,22 +237,18 @@ fn stops(before: &[Part], part: &Part, after: &[Part]) -> &'static str {
             part => part.lead() == Some(mark),
         })
     };
-    let follows_variable = before
-        .last()
-        .is_some_and(|last| !last.variables().is_empty());
+    let follows_variable = before.last().is_some_and(|last| !last.variables().is_empty());
     match part {
-        Part::Named {
-            lead: '?' | '&', ..
-        } => "#",
+        Part::Named { lead: '?' | '&', .. } => "#",
         Part::Positional { reserved: true, .. } if has(after, '?') => "?#",
         Part::Positional { reserved: true, .. } if has(after, '#') => "#",
         Part::Positional { reserved: true, .. } => "",
         Part::Positional { lead: None, .. } if has(before, '?') => "&#",
-        Part::Positional {
-            lead: Some('.'),
-            variable,
-            ..
-        } if follows_variable && !variable.list => "./?#",
+        Part::Positional { lead: Some('.'), variable, .. }
+            if follows_variable && !variable.list =>
+        {
+            "./?#"
+        }
         _ if part.spans_segments() => "?#",
         _ => "/?#",
     }

@@ -62,11 +62,7 @@ fn split<'a>(captures: &[(&'a Part, Option<&'a str>)]) -> Option<Vec<Use<'a>>> {
     let mut uses: Vec<Use<'a>> = Vec::new();
     for &(part, text) in captures {
         let first = uses.len();
-        uses.extend(
-            part.variables()
-                .iter()
-                .map(|variable| (variable, Vec::new())),
-        );
+        uses.extend(part.variables().iter().map(|variable| (variable, Vec::new())));
         let Some(text) = text else { continue };
         match part {
             Part::Named { .. } => {
@@ -94,8 +90,5 @@ fn decode_item(variable: &Variable, item: &str) -> Result<String, Unsafe> {
         Ok(text) if text.split(['/', '\\']).any(|segment| segment == "..") => "has a `..` segment",
         Ok(text) => return Ok(text.into_owned()),
     };
-    Err(Unsafe {
-        variable: variable.name.clone(),
-        fault,
-    })
+    Err(Unsafe { variable: variable.name.clone(), fault })
 }

@@ -56,11 +56,7 @@ impl Template {
     pub fn parse(text: &str) -> Result<Template, Invalid> {
         let parts = parse::parts(text)?;
         let variables = parse::distinct_variables(&parts)?;
-        Ok(Template {
-            text: text.to_owned(),
-            parts,
-            variables,
-        })
+        Ok(Template { text: text.to_owned(), parts, variables })
     }
 
     /// The text that was parsed.
@@ -93,25 +89,16 @@ impl Template {
     fn shape_of(&self, part: &Part) -> String {
         match part {
             Part::Literal(text) => text.clone(),
-            Part::Positional {
-                lead,
-                reserved,
-                variable,
-            } => {
+            Part::Positional { lead, reserved, variable } => {
                 let lead = lead.map(String::from).unwrap_or_default();
                 let reserved = if *reserved { "+" } else { "" };
                 // Numbering keeps `{a}/{a}` apart from `{a}/{b}`.
-                let number = self
-                    .variables()
-                    .take_while(|v| v.name != variable.name)
-                    .count();
+                let number = self.variables().take_while(|v| v.name != variable.name).count();
                 format!("{{{lead}{reserved}{number}{}}}", variable.modifier())
             }
             Part::Named { lead, variables } => {
-                let mut names: Vec<_> = variables
-                    .iter()
-                    .map(|v| format!("{}{}", v.name, v.modifier()))
-                    .collect();
+                let mut names: Vec<_> =
+                    variables.iter().map(|v| format!("{}{}", v.name, v.modifier())).collect();
                 names.sort();
                 format!("{{{lead}{}}}", names.join(","))
             }
@@ -160,16 +147,8 @@ impl Part {
     /// Whether this part takes any number of path segments, as `{+a}` and `{/a*}` do.
     pub fn spans_segments(&self) -> bool {
         match self {
-            Part::Positional {
-                lead: None,
-                reserved,
-                ..
-            } => *reserved,
-            Part::Positional {
-                lead: Some('/'),
-                variable,
-                ..
-            } => variable.list,
+            Part::Positional { lead: None, reserved, .. } => *reserved,
+            Part::Positional { lead: Some('/'), variable, .. } => variable.list,
             _ => false,
         }
     }

@@ -8,9 +8,8 @@ pub(super) fn parts(text: &str) -> Result<Vec<Part>, Invalid> {
     let mut rest = text;
     while let Some((literal, opened)) = rest.split_once('{') {
         push_literal(&mut parts, literal)?;
-        let Some((expression, after)) = opened
-            .split_once('}')
-            .filter(|(inside, _)| !inside.contains('{'))
+        let Some((expression, after)) =
+            opened.split_once('}').filter(|(inside, _)| !inside.contains('{'))
         else {
             refuse!(
                 "a `{{` in `{text}` is never closed, so clients cannot fill in the template; \
@@ -42,10 +41,7 @@ pub(super) fn distinct_variables(parts: &[Part]) -> Result<Vec<Variable>, Invali
             );
         }
         earlier.optional &= variable.optional;
-        earlier.max_chars = earlier
-            .max_chars
-            .zip(variable.max_chars)
-            .map(|(a, b)| a.max(b));
+        earlier.max_chars = earlier.max_chars.zip(variable.max_chars).map(|(a, b)| a.max(b));
     }
     Ok(distinct)
 }
@@ -55,11 +51,7 @@ fn push_literal(parts: &mut Vec<Part>, literal: &str) -> Result<(), Invalid> {
         character.is_control() || character.is_whitespace() || "\"<>\\^`|}".contains(character)
     };
     if let Some(stray) = literal.chars().find(|&character| is_stray(character)) {
-        let escaped: String = stray
-            .to_string()
-            .bytes()
-            .map(|b| format!("%{b:02X}"))
-            .collect();
+        let escaped: String = stray.to_string().bytes().map(|b| format!("%{b:02X}")).collect();
         refuse!(
             "a URI cannot contain {stray:?}, so clients would reject or rewrite this one; \
              remove it, or write it as `{escaped}`"
@@ -78,10 +70,7 @@ fn push_literal(parts: &mut Vec<Part>, literal: &str) -> Result<(), Invalid> {
 }
 
 fn push_expression(parts: &mut Vec<Part>, expression: &str) -> Result<(), Invalid> {
-    let operator = expression
-        .chars()
-        .next()
-        .filter(|first| "+#./;?&".contains(*first));
+    let operator = expression.chars().next().filter(|first| "+#./;?&".contains(*first));
     let reserved = matches!(operator, Some('+' | '#'));
     let lead = operator.filter(|&operator| operator != '+');
     let variables = expression[usize::from(operator.is_some())..]
@@ -114,11 +103,7 @@ fn push_expression(parts: &mut Vec<Part>, expression: &str) -> Result<(), Invali
             Some('#') if index > 0 => Some(','),
             lead => lead,
         };
-        parts.push(Part::Positional {
-            lead,
-            reserved,
-            variable,
-        });
+        parts.push(Part::Positional { lead, reserved, variable });
     }
     Ok(())
 }
@@ -137,9 +122,7 @@ fn push_named(parts: &mut Vec<Part>, lead: char, variables: Vec<Variable>) -> Re
     }
     let continues = parts.last().is_some_and(|last| last.separator() == lead);
     match parts.last_mut() {
-        Some(Part::Named {
-            variables: earlier, ..
-        }) if continues => earlier.extend(variables),
+        Some(Part::Named { variables: earlier, .. }) if continues => earlier.extend(variables),
         _ => parts.push(Part::Named { lead, variables }),
     }
     Ok(())
@@ -148,10 +131,7 @@ fn push_named(parts: &mut Vec<Part>, lead: char, variables: Vec<Variable>) -> Re
 fn variable(text: &str, may_be_left_out: bool, expression: &str) -> Result<Variable, Invalid> {
     let (name, modifier) = text.split_at(text.find([':', '*']).unwrap_or(text.len()));
     let is_word = |word: &str| {
-        !word.is_empty()
-            && word
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"_%".contains(&b))
+        !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_%".contains(&b))
     };
     if !name.split('.').all(is_word) || !has_whole_escapes(name) {
         refuse!(
@@ -170,12 +150,7 @@ fn variable(text: &str, may_be_left_out: bool, expression: &str) -> Result<Varia
              template; write `{name}*` for a list, or a length from `{name}:1` to `{name}:9999`"
         );
     }
-    Ok(Variable {
-        name: name.to_owned(),
-        optional: may_be_left_out && !list,
-        list,
-        max_chars,
-    })
+    Ok(Variable { name: name.to_owned(), optional: may_be_left_out && !list, list, max_chars })
 }
 
 fn has_whole_escapes(text: &str) -> bool {
@@ -189,16 +164,10 @@ fn check_scheme(text: &str) -> Result<(), Invalid> {
         let is_variable = scheme.starts_with('{') && scheme.ends_with('}');
         is_variable
             || scheme.starts_with(|first: char| first.is_ascii_alphabetic())
-                && scheme
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
+                && scheme.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
     };
     // A leading `{+uri}` brings its own scheme.
-    if !text.starts_with("{+")
-        && !text
-            .split_once(':')
-            .is_some_and(|(first, _)| is_scheme(first))
-    {
+    if !text.starts_with("{+") && !text.split_once(':').is_some_and(|(first, _)| is_scheme(first)) {
         refuse!(
             "{text:?} does not start with a scheme, so clients would reject it as a URI; start \
              with a letter, then letters, digits, `+`, `-` or `.`, then `:`, as in `notes://count`"

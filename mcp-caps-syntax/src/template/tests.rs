@@ -6,13 +6,7 @@ fn shape(text: &str) -> String {
 
 #[test]
 fn a_fixed_uri_is_its_own_shape() {
-    for text in [
-        "notes://count",
-        "urn:isbn:1",
-        "file:///a%20b?c=d#e",
-        "x://café",
-        "x://[::1]/",
-    ] {
+    for text in ["notes://count", "urn:isbn:1", "file:///a%20b?c=d#e", "x://café", "x://[::1]/"] {
         let template = Template::parse(text).unwrap();
         assert!(template.is_fixed());
         assert_eq!((template.as_str(), &*template.shape()), (text, text));
@@ -22,10 +16,8 @@ fn a_fixed_uri_is_its_own_shape() {
 #[test]
 fn variables_say_whether_they_are_optional_or_lists() {
     let template = Template::parse("x://{a:1}/{a}/{+b}{.c}{;d}{?e,f*}{&g:3}{#h}").unwrap();
-    let found: Vec<_> = template
-        .variables()
-        .map(|v| (&*v.name, v.optional, v.list, v.max_chars))
-        .collect();
+    let found: Vec<_> =
+        template.variables().map(|v| (&*v.name, v.optional, v.list, v.max_chars)).collect();
     assert!(!template.is_fixed());
     assert_eq!(
         found,
