@@ -1,0 +1,83 @@
+//! What the macros say about a handler's arguments.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value;
+
+/// The way to a type's schema, with the type forgotten.
+#[derive(Clone, Copy)]
+pub struct TypeInfo(fn(&mut SchemaGenerator) -> Schema);
+
+impl TypeInfo {
+    /// Describes `T`.
+    pub const fn of<T: JsonSchema>() -> Self {
+        Self(SchemaGenerator::subschema_for::<T>)
+    }
+
+    pub(crate) fn schema(self, generator: &mut SchemaGenerator) -> Value {
+        (self.0)(generator).to_value()
+    }
+}
+
+/// The value of `#[arg(min = ..)]` or `#[arg(max = ..)]`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bound {
+    Int(i128),
+    Float(f64),
+}
+
+/// The options of `#[arg(..)]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub default: Option<fn() -> Value>,
+    pub min: Option<Bound>,
+    pub max: Option<Bound>,
+    /// Counts a string's characters, a list's items or a map's entries.
+    pub min_len: Option<usize>,
+    pub max_len: Option<usize>,
+    pub pattern: Option<&'static str>,
+    pub header: Option<&'static str>,
+    pub flatten: bool,
+}
+
+impl Rules {
+    pub const NONE: Self = Self {
+        default: None,
+        min: None,
+        max: None,
+        min_len: None,
+        max_len: None,
+        pattern: None,
+        header: None,
+        flatten: false,
+    };
+}
+
+/// One argument of a handler.
+#[derive(Clone, Copy)]
+pub struct Field {
+    /// The Rust parameter: the key for `Arguments::get`.
+    pub ident: &'static str,
+    /// The name that clients send.
+    pub name: &'static str,
+    /// Doc comment lines, joined by newlines.
+    pub description: &'static str,
+    pub ty: TypeInfo,
+    pub rules: &'static Rules,
+}
+
+/// What becomes of a key that the handler does not take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtraArgs {
+    Refuse,
+    Ignore,
+}
+
+/// Doc comment lines as text: without their common indent, and without blank space at the ends.
+pub fn doc_text(lines: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let written = lines.lines().filter(|line| !line.trim().is_empty());
+    let common = written.map(indent).min().unwrap_or(0);
+    let lines: Vec<_> =
+        lines.lines().map(|line| line[common.min(indent(line))..].trim_end()).collect();
+    lines.join("\n").trim().to_owned()
+}
