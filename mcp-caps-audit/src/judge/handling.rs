@@ -1,0 +1,80 @@
+//! Decides from one answer whether a server handles a method. Doubt never counts against it.
+
+use serde::Deserialize;
+
+use crate::observe::{INVENTED, Probe, Subject};
+use crate::wire::{Answer, INVALID_PARAMS, METHOD_NOT_FOUND, REFUSED_BEFORE_DISPATCH, RpcError};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Handling {
+    Handled,
+    Unhandled,
+    /// The answer is the one that an unknown method gets, yet may mean "no such entry".
+    LikeUnknownMethod,
+    /// No answer, or an error that says nothing about the method.
+    Unclear,
+}
+
+pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
+    let error = match (&probe.answer, &unknown_method.answer) {
+        (Answer::Result(result), Answer::Result(usual)) if result.get() == usual.get() => {
+            return Handling::LikeUnknownMethod;
+        }
+        (Answer::Result(_), _) => return Handling::Handled,
+        (Answer::None(_), _) => return Handling::Unclear,
+        (Answer::Error(error), _) => error,
+    };
+    if REFUSED_BEFORE_DISPATCH.contains(&error.code) {
+        return Handling::Unclear;
+    }
+    if probe.subject == Subject::Invented && error.message.contains(INVENTED) {
+        return Handling::Handled;
+    }
+    let words = wording(error, probe.method);
+    let like_unknown = matches!(
+        &unknown_method.answer,
+        Answer::Error(usual) if usual.code == error.code && wording(usual, unknown_method.method) == words
+    );
+    let not_found = error.code == METHOD_NOT_FOUND;
+    // Some servers have their own code for an unknown method.
+    let lacks_method = not_found || (like_unknown && words.contains("method"));
+
+    match probe.subject {
+        Subject::Nothing | Subject::Listed if lacks_method => Handling::Unhandled,
+        Subject::Nothing => Handling::Unclear,
+        Subject::Invented if lacks_method => {
+            let disowns = words.contains("implement") || words.contains("support");
+            let speaks_of_method =
+                like_unknown || disowns || words.is_empty() || words.contains("method");
+            let says_so_plainly = !like_unknown && disowns && error.message.contains(probe.method);
+            // Tools, resources and prompts are often routed by name, with one error for every miss.
+            let routed_by_name =
+                matches!(probe.method, "tools/call" | "resources/read" | "prompts/get");
+            if !speaks_of_method {
+                Handling::Handled
+            } else if routed_by_name && !says_so_plainly {
+                Handling::LikeUnknownMethod
+            } else {
+                Handling::Unhandled
+            }
+        }
+        _ if like_unknown && error.code != INVALID_PARAMS => Handling::LikeUnknownMethod,
+        _ => Handling::Handled,
+    }
+}
+
+/// The message without the method's name, so that two methods' errors can be compared.
+fn wording(error: &RpcError, method: &str) -> String {
+    error.message.replace(method, "").trim().to_lowercase()
+}
+
+/// Whether a request succeeded, on a server that does not give a result for just any method.
+pub fn accepted(probe: &Probe, unknown_method: &Probe) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Outcome {
+        is_error: Option<bool>,
+    }
+    !matches!(unknown_method.answer, Answer::Result(_))
+        && probe.answer.read::<Outcome>().is_some_and(|outcome| outcome.is_error != Some(true))
+}

@@ -1,0 +1,350 @@
+//! Asks a server harmless questions and records its answers, without judging them.
+
+mod listing;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::declaration::{Declaration, Feature, Kind};
+use crate::session::{Acknowledged, Greeting, LISTEN, Session};
+use crate::wire::{Answer, Fault, INVALID_PARAMS, RESOURCE_NOT_FOUND};
+use listing::Entry;
+pub use listing::{Listed, Listing};
+
+/// How long a server with `listChanged` is given to fill an empty list.
+const FILL_TIME: Duration = Duration::from_secs(2);
+/// How long notifications are watched for, after the probes.
+const WATCH_TIME: Duration = Duration::from_millis(200);
+/// Some servers ignore methods they lack, so what was not declared is not awaited for long,
+/// and less still once the server has been seen to do so.
+const UNDECLARED_PATIENCE: Duration = Duration::from_secs(5);
+const IGNORED_PATIENCE: Duration = Duration::from_millis(500);
+const MOST_COMPLETION_PROBES: usize = 16;
+
+const TEMPLATES: &str = "resources/templates/list";
+const UNKNOWN_METHOD: &str = "mcp-caps-audit/unknown";
+/// The start of every name that the audit invents.
+pub const INVENTED: &str = "mcp-caps-audit-absent";
+
+pub struct Probe {
+    pub method: &'static str,
+    pub subject: Subject,
+    pub answer: Answer,
+}
+
+/// What a probe named.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    Nothing,
+    /// Something that cannot exist, so an error may only mean "no such thing".
+    Invented,
+    /// Something that the server listed.
+    Listed,
+}
+
+pub struct Observations {
+    pub lists: BTreeMap<Kind, Listed>,
+    pub templates: Listed,
+    /// The requests made for each feature, apart from lists and `subscriptions/listen`.
+    pub probes: BTreeMap<Feature, Vec<Probe>>,
+    /// Under 2026-07-28, the answers to asking for list changes and for resource updates.
+    pub list_stream: Option<Result<Acknowledged, Probe>>,
+    pub update_stream: Option<Result<Acknowledged, Probe>>,
+    /// How many tasks a server listed without declaring any.
+    pub undeclared_tasks: usize,
+    pub notified: BTreeSet<Feature>,
+    /// How the server answers a method that it certainly lacks.
+    pub unknown_method: Probe,
+}
+
+struct Observer<'s, 'a> {
+    session: &'s mut Session<'a>,
+    declaration: &'s Declaration,
+    timeout: Duration,
+    undeclared_patience: Duration,
+    /// Random, so that no server can have a tool of this name.
+    absent: String,
+    lists: BTreeMap<Kind, Listed>,
+    templates: Listed,
+    probes: BTreeMap<Feature, Vec<Probe>>,
+}
+
+/// What is declared is probed first and the unknown method last, since it stops some servers for good.
+pub async fn observe(
+    session: &mut Session<'_>,
+    greeting: &Greeting,
+    timeout: Duration,
+) -> Observations {
+    let Greeting { declaration, revision, .. } = greeting;
+    let mut observer = Observer {
+        session,
+        declaration,
+        timeout,
+        undeclared_patience: timeout.min(UNDECLARED_PATIENCE),
+        absent: format!("{INVENTED}-{:016x}", RandomState::new().hash_one(())),
+        lists: BTreeMap::new(),
+        templates: Ok(Listing::default()),
+        probes: BTreeMap::new(),
+    };
+    let (declared, undeclared): (Vec<_>, Vec<_>) =
+        Kind::ALL.into_iter().partition(|&kind| declaration.has(Feature::Entries(kind)));
+
+    observer.list_kinds(&declared).await;
+    observer.list_again_once_filled(&declared).await;
+    for &kind in &declared {
+        observer.use_entry(kind).await;
+    }
+    if declaration.has(Feature::Logging) && !revision.is_stateless() {
+        observer
+            .probe(Feature::Logging, "logging/setLevel", Subject::Nothing, json!({"level": "info"}))
+            .await;
+    }
+    let tasks = if revision.is_stateless() { Feature::TasksExtension } else { Feature::Tasks };
+    for &method in &declaration.task_methods {
+        let (subject, params) = match method {
+            "tasks/list" => (Subject::Nothing, json!({})),
+            _ => (Subject::Invented, json!({"taskId": observer.absent})),
+        };
+        observer.probe(tasks, method, subject, params).await;
+    }
+
+    observer.list_kinds(&undeclared).await;
+    if Feature::Completions.exists_in(*revision) || declaration.has(Feature::Completions) {
+        observer.complete().await;
+    }
+    let (mut list_stream, mut update_stream) = (None, None);
+    if revision.is_stateless() {
+        update_stream = Some(observer.listen_for_updates().await);
+        list_stream = Some(observer.listen_for_list_changes().await);
+    } else {
+        observer.subscribe().await;
+        observer.session.watch(WATCH_TIME).await;
+    }
+    let mut undeclared_tasks = 0;
+    if Feature::Tasks.exists_in(*revision) && !declaration.has(Feature::Tasks) {
+        undeclared_tasks =
+            observer.list(Feature::Tasks, "tasks/list").await.map_or(0, |tasks| tasks.count);
+    }
+    let answer =
+        observer.session.request(UNKNOWN_METHOD, json!({}), observer.undeclared_patience).await;
+
+    Observations {
+        lists: observer.lists,
+        templates: observer.templates,
+        probes: observer.probes,
+        list_stream,
+        update_stream,
+        undeclared_tasks,
+        notified: std::mem::take(&mut observer.session.notified),
+        unknown_method: Probe { method: UNKNOWN_METHOD, subject: Subject::Nothing, answer },
+    }
+}
+
+impl Observer<'_, '_> {
+    fn patience(&self, feature: Feature) -> Duration {
+        if self.declaration.has(feature) { self.timeout } else { self.undeclared_patience }
+    }
+
+    fn note_silence(&mut self, answer: &Answer) {
+        if matches!(answer, Answer::None(Fault::Silent(_))) {
+            self.undeclared_patience = self.timeout.min(IGNORED_PATIENCE);
+        }
+    }
+
+    async fn probe(
+        &mut self,
+        feature: Feature,
+        method: &'static str,
+        subject: Subject,
+        params: Value,
+    ) -> &Answer {
+        let answer = self.session.request(method, params, self.patience(feature)).await;
+        self.note_silence(&answer);
+        let probes = self.probes.entry(feature).or_default();
+        &probes.push_mut(Probe { method, subject, answer }).answer
+    }
+
+    async fn list(&mut self, feature: Feature, method: &'static str) -> Listed {
+        let patience = self.patience(feature);
+        let listed = listing::list(self.session, method, patience).await;
+        listed.inspect_err(|probe| self.note_silence(&probe.answer))
+    }
+
+    async fn list_kinds(&mut self, kinds: &[Kind]) {
+        for &kind in kinds {
+            let listed = self.list(Feature::Entries(kind), kind.list_method()).await;
+            self.lists.insert(kind, listed);
+            if kind == Kind::Resources {
+                self.templates = self.list(Feature::Entries(kind), TEMPLATES).await;
+            }
+        }
+    }
+
+    /// A list that is refused is tried again too: some SDKs add the handler with the first entry.
+    async fn list_again_once_filled(&mut self, kinds: &[Kind]) {
+        let mut waiting = kinds.to_vec();
+        waiting.retain(|&kind| {
+            let has_templates = kind == Kind::Resources && !sample(&self.templates).is_empty();
+            let may_fill = match &self.lists[&kind] {
+                Ok(listing) => listing.count == 0 && !has_templates,
+                Err(probe) => probe.answer.code().is_some(),
+            };
+            may_fill && self.declaration.has(Feature::ListChanged(kind))
+        });
+        if !waiting.is_empty() {
+            self.session.watch(FILL_TIME).await;
+            self.list_kinds(&waiting).await;
+        }
+    }
+
+    /// Names an entry that cannot exist. Only if the error leaves doubt is a listed resource read or
+    /// a listed prompt fetched. A listed tool is never named.
+    async fn use_entry(&mut self, kind: Kind) {
+        let (feature, method) = (Feature::Entries(kind), kind.use_method());
+        let entries = sample(&self.lists[&kind]);
+        let (invented, listed) = match kind {
+            Kind::Tools => (json!({"name": self.absent, "arguments": {}}), None),
+            Kind::Resources => {
+                let uri = entries.iter().find_map(|entry| entry.uri.as_ref());
+                (json!({"uri": self.absent_uri()}), uri.map(|uri| json!({"uri": uri})))
+            }
+            Kind::Prompts => {
+                let required = |entry: &&Entry| {
+                    entry
+                        .arguments
+                        .iter()
+                        .flatten()
+                        .filter(|argument| argument.required == Some(true))
+                        .count()
+                };
+                let name =
+                    entries.iter().min_by_key(required).and_then(|entry| entry.name.as_ref());
+                (
+                    json!({"name": self.absent}),
+                    name.map(|name| json!({"name": name, "arguments": {}})),
+                )
+            }
+        };
+        let in_doubt = matches!(
+            self.probe(feature, method, Subject::Invented, invented).await,
+            Answer::Error(error)
+                if ![INVALID_PARAMS, RESOURCE_NOT_FOUND].contains(&error.code) && !error.message.contains(INVENTED)
+        );
+        if let (true, Some(params)) = (in_doubt, listed) {
+            self.probes.remove(&feature);
+            self.probe(feature, method, Subject::Listed, params).await;
+        }
+    }
+
+    /// Tries the listed arguments in turn, because a server may complete only some of them.
+    async fn complete(&mut self) {
+        let request = |reference: Value, argument: &str| json!({"ref": reference, "argument": {"name": argument, "value": ""}});
+        let of_prompts = sample(&self.lists[&Kind::Prompts]).iter().flat_map(|prompt| {
+            let names =
+                prompt.arguments.iter().flatten().filter_map(|argument| argument.name.as_deref());
+            names.map(|name| request(json!({"type": "ref/prompt", "name": prompt.name}), name))
+        });
+        let of_templates = sample(&self.templates).iter().flat_map(|template| {
+            let names = template.template_variables();
+            names.map(|name| {
+                request(json!({"type": "ref/resource", "uri": template.uri_template}), name)
+            })
+        });
+        let listed = of_prompts
+            .take(MOST_COMPLETION_PROBES / 2)
+            .chain(of_templates)
+            .take(MOST_COMPLETION_PROBES);
+        let mut requests: Vec<_> = listed.map(|params| (Subject::Listed, params)).collect();
+        let declared = self.declaration.has(Feature::Completions);
+        if declared && requests.is_empty() {
+            requests.push((
+                Subject::Invented,
+                request(json!({"type": "ref/prompt", "name": self.absent}), "value"),
+            ));
+        }
+        for (subject, params) in requests {
+            let answer =
+                self.probe(Feature::Completions, "completion/complete", subject, params).await;
+            let settled = match answer {
+                Answer::Result(_) => declared || suggestions(answer) > 0,
+                Answer::Error(_) => false,
+                Answer::None(_) => true,
+            };
+            if settled {
+                break;
+            }
+        }
+    }
+
+    fn absent_uri(&self) -> String {
+        format!("{INVENTED}://{}", self.absent)
+    }
+
+    /// The URIs to subscribe to, the listed ones first. There is always one.
+    fn subscribable(&self) -> (Subject, Vec<String>) {
+        let listed =
+            sample(&self.lists[&Kind::Resources]).iter().filter_map(|entry| entry.uri.clone());
+        let mut uris: Vec<String> = listed.collect();
+        let subject = if uris.is_empty() { Subject::Invented } else { Subject::Listed };
+        uris.extend(sample(&self.templates).iter().map(Entry::template_instance));
+        if uris.is_empty() {
+            uris.push(self.absent_uri());
+        }
+        (subject, uris)
+    }
+
+    async fn subscribe(&mut self) {
+        let (subject, uris) = self.subscribable();
+        let params = json!({"uri": uris[0]});
+        let answer =
+            self.probe(Feature::Subscribe, "resources/subscribe", subject, params.clone()).await;
+        if matches!(answer, Answer::Result(_)) {
+            self.session.request("resources/unsubscribe", params, self.undeclared_patience).await;
+        }
+    }
+
+    async fn listen_for_updates(&mut self) -> Result<Acknowledged, Probe> {
+        let filter = json!({"resourceSubscriptions": self.subscribable().1});
+        self.listen(filter, self.patience(Feature::Subscribe), Duration::ZERO).await
+    }
+
+    async fn listen_for_list_changes(&mut self) -> Result<Acknowledged, Probe> {
+        let filter = json!({"toolsListChanged": true, "resourcesListChanged": true, "promptsListChanged": true});
+        let [tools, resources, prompts] =
+            Kind::ALL.map(|kind| self.patience(Feature::ListChanged(kind)));
+        self.listen(filter, tools.max(resources).max(prompts), WATCH_TIME).await
+    }
+
+    async fn listen(
+        &mut self,
+        filter: Value,
+        patience: Duration,
+        hold: Duration,
+    ) -> Result<Acknowledged, Probe> {
+        self.session.listen(filter, patience, hold).await.map_err(|answer| {
+            self.note_silence(&answer);
+            Probe { method: LISTEN, subject: Subject::Nothing, answer }
+        })
+    }
+}
+
+fn sample(listed: &Listed) -> &[Entry] {
+    listed.as_ref().map_or(&[], |listing| &listing.sample)
+}
+
+/// How many values an answer to `completion/complete` offers.
+pub fn suggestions(answer: &Answer) -> usize {
+    #[derive(Deserialize)]
+    struct Completed {
+        completion: Completion,
+    }
+    #[derive(Deserialize)]
+    struct Completion {
+        values: Vec<String>,
+    }
+    answer.read::<Completed>().map_or(0, |completed| completed.completion.values.len())
+}
