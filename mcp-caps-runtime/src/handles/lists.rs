@@ -1,0 +1,110 @@
+use std::sync::Arc;
+
+use super::{FromContext, opaque_debug};
+use crate::{
+    ListError, PromptEntry, ResourceEntry, ToolEntry,
+    catalog::{Definition, Entry, Owner},
+    shared::Shared,
+    table::{Context, Kind},
+};
+
+/// One kind of list, as one server in a tree of mounts sees it.
+#[derive(Clone)]
+struct List {
+    kind: Kind,
+    shared: Arc<Shared>,
+    owner: Arc<Owner>,
+}
+
+impl List {
+    fn set_visible(&self, name: &str, visible: bool) -> Result<(), ListError> {
+        let entries = self.shared.catalog.owned(self.kind, &self.owner, name)?;
+        if entries.iter().filter(|entry| entry.set_visible(visible)).count() > 0 {
+            self.shared.list_changed(self.kind);
+        }
+        Ok(())
+    }
+
+    fn add(&self, definition: Definition) -> Result<(), ListError> {
+        definition.check_against(&self.shared.capabilities)?;
+        self.shared.catalog.insert(Entry::new(definition, &self.owner)?)?;
+        self.shared.list_changed(self.kind);
+        Ok(())
+    }
+
+    fn remove(&self, name: &str) -> Result<(), ListError> {
+        let entries = self.shared.catalog.owned(self.kind, &self.owner, name)?;
+        entries.iter().for_each(|entry| self.shared.catalog.remove(entry));
+        if entries.iter().any(|entry| entry.is_visible()) {
+            self.shared.list_changed(self.kind);
+        }
+        Ok(())
+    }
+}
+
+macro_rules! list_handle {
+    ($(#[$doc:meta])* $handle:ident of $entry:ident, $kind:ident) => {
+        $(#[$doc])*
+        ///
+        /// A change is made for all clients at once, and they are told of it. In a mounted server,
+        /// names are its own, without the prefix, and reach only its own entries.
+        #[derive(Clone)]
+        pub struct $handle {
+            list: List,
+        }
+
+        impl FromContext for $handle {
+            fn from_context(context: &Context) -> Self {
+                let (shared, owner) = (context.shared.clone(), context.owner.clone());
+                Self { list: List { kind: Kind::$kind, shared, owner } }
+            }
+        }
+
+        opaque_debug!($handle);
+
+        impl $handle {
+            /// Lists a hidden entry and lets clients use it.
+            pub fn show(&self, name: impl AsRef<str>) -> Result<(), ListError> {
+                self.list.set_visible(name.as_ref(), true)
+            }
+
+            /// Makes an entry unlisted and unreachable. Calls in flight finish.
+            pub fn hide(&self, name: impl AsRef<str>) -> Result<(), ListError> {
+                self.list.set_visible(name.as_ref(), false)
+            }
+
+            /// Adds an entry made at run time, at the end of the list.
+            pub fn add(&self, entry: $entry) -> Result<(), ListError> {
+                self.list.add(entry.into())
+            }
+
+            /// Removes an entry for good. Calls in flight finish.
+            pub fn remove(&self, name: impl AsRef<str>) -> Result<(), ListError> {
+                self.list.remove(name.as_ref())
+            }
+        }
+    };
+}
+
+list_handle! {
+    /// Changes the list of tools. Taking it declares `tools.listChanged`.
+    ToolList of ToolEntry, Tool
+}
+
+list_handle! {
+    /// Changes the list of prompts. Taking it declares `prompts.listChanged`.
+    PromptList of PromptEntry, Prompt
+}
+
+list_handle! {
+    /// Changes the list of resources, each known by its name or by its URI or template. Taking it
+    /// declares `resources.listChanged`.
+    ResourceList of ResourceEntry, Resource
+}
+
+impl ResourceList {
+    /// Tells clients that a template's `list` method would now give other instances.
+    pub fn changed(&self) {
+        self.list.shared.list_changed(Kind::Resource);
+    }
+}

@@ -1,0 +1,19 @@
+//! What the macros emit: constant tables that describe a server, and the traits that they call.
+
+mod call;
+mod param;
+mod returns;
+mod row;
+mod server;
+mod text;
+
+pub(crate) use call::Context;
+pub use call::{Adapter, BoxFuture, Call, Outcome, Reply};
+pub use param::{Handle, Param, ParamKind};
+pub use returns::{
+    AskerReturn, BackgroundReturn, CompleterReturn, ListReturn, MethodReturn, PromptReturn,
+    ResourceReturn, ToolReturn,
+};
+pub use row::{Complete, Declares, Hints, Kind, Options, ParamRow, Row, TaskSupport};
+pub use server::{Erased, Identity, Mount, Node, Server};
+pub use text::Text;

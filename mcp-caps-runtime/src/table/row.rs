@@ -1,0 +1,169 @@
+use serde_json::Value;
+
+use super::{Adapter, ParamKind};
+use crate::{
+    Icon,
+    capabilities::Flags,
+    schema::{Rules, TypeInfo},
+};
+
+/// One handler.
+pub struct Row {
+    pub kind: Kind,
+    /// The name that clients see, before any mount's prefix.
+    pub name: &'static str,
+    /// Doc comment lines joined by newlines, or the `description` option; empty for none.
+    pub description: &'static str,
+    pub params: &'static [ParamRow],
+    pub options: &'static Options,
+    /// A tool's `ToolReturn::OUTPUT`.
+    pub output: Option<TypeInfo>,
+    pub run: Adapter,
+}
+
+/// What a handler is to clients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A `#[tool]`.
+    Tool,
+    /// A `#[prompt]`.
+    Prompt,
+    /// A `#[resource]`, fixed or a template.
+    Resource,
+    /// A `#[method]`.
+    Method,
+    /// A `#[background]` method.
+    Background,
+    /// A completer, asker or lister. A completer's one argument gets the typed text, a lister's
+    /// the cursor, and an asker's are found by `ident` among its handler's.
+    #[doc(hidden)]
+    Helper,
+}
+
+pub struct Options {
+    pub title: Option<&'static str>,
+    pub icons: Option<fn() -> Vec<Icon>>,
+    /// Gives a JSON object.
+    pub meta: Option<fn() -> Value>,
+    pub hidden: bool,
+    pub scopes: &'static [&'static str],
+    pub hints: Hints,
+    pub task: TaskSupport,
+    /// The URI of the `ui://` resource that shows this tool's results.
+    pub ui: Option<&'static str>,
+    pub schema: Option<&'static str>,
+    pub output_schema: Option<&'static str>,
+    /// A resource's URI or template.
+    pub uri: &'static str,
+    pub mime_type: Option<&'static str>,
+    pub ttl_ms: u64,
+    /// Whether caches may share a resource among callers.
+    pub public: bool,
+    pub list: Option<&'static Row>,
+    pub declares: Option<Declares>,
+}
+
+impl Options {
+    pub const NONE: Self = Self {
+        title: None,
+        icons: None,
+        meta: None,
+        hidden: false,
+        scopes: &[],
+        hints: Hints::NONE,
+        task: TaskSupport::Never,
+        ui: None,
+        schema: None,
+        output_schema: None,
+        uri: "",
+        mime_type: None,
+        ttl_ms: 0,
+        public: false,
+        list: None,
+        declares: None,
+    };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+pub struct Hints {
+    #[serde(rename = "readOnlyHint", skip_serializing_if = "Option::is_none")]
+    pub read_only: Option<bool>,
+    #[serde(rename = "destructiveHint", skip_serializing_if = "Option::is_none")]
+    pub destructive: Option<bool>,
+    #[serde(rename = "idempotentHint", skip_serializing_if = "Option::is_none")]
+    pub idempotent: Option<bool>,
+    #[serde(rename = "openWorldHint", skip_serializing_if = "Option::is_none")]
+    pub open_world: Option<bool>,
+}
+
+impl Hints {
+    pub const NONE: Self =
+        Self { read_only: None, destructive: None, idempotent: None, open_world: None };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TaskSupport {
+    Never,
+    Optional,
+    Required,
+}
+
+/// The key under which a `#[method]` is declared. It holds nothing that JSON would escape.
+#[derive(Clone, Copy)]
+pub enum Declares {
+    Experimental(&'static str),
+    Extension(&'static str),
+}
+
+pub struct ParamRow {
+    /// The Rust parameter, without `r#`: the key for `Param::extract` and `Call::answer`.
+    pub ident: &'static str,
+    /// The name that clients send.
+    pub name: &'static str,
+    pub description: &'static str,
+    pub kind: ParamKind,
+    pub rules: &'static Rules,
+    pub complete: Option<Complete>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Complete {
+    Choices(&'static [&'static str]),
+    By(&'static Row),
+}
+
+impl Row {
+    /// What this handler and the helpers that it names give and need.
+    pub const fn flags(&self) -> Flags {
+        let mut flags = match self.kind {
+            Kind::Tool => Flags::TOOLS,
+            Kind::Prompt => Flags::PROMPTS,
+            Kind::Resource => Flags::RESOURCES,
+            Kind::Method | Kind::Background | Kind::Helper => Flags::NONE,
+        };
+        if !matches!(self.options.task, TaskSupport::Never) {
+            flags = flags.with(Flags::TASKS);
+        }
+        if self.options.ui.is_some() {
+            flags = flags.with(Flags::UI);
+        }
+        if let Some(lister) = self.options.list {
+            flags = flags.with(lister.flags());
+        }
+        let mut params = self.params;
+        while let [param, later @ ..] = params {
+            match param.kind {
+                ParamKind::Argument(_) => {}
+                ParamKind::Handle(handle) => flags = flags.with(handle.flags()),
+                ParamKind::Asked(asker) => flags = flags.with(asker.flags()),
+            }
+            match param.complete {
+                None => {}
+                Some(Complete::Choices(_)) => flags = flags.with(Flags::COMPLETIONS),
+                Some(Complete::By(row)) => flags = flags.with(Flags::COMPLETIONS).with(row.flags()),
+            }
+            params = later;
+        }
+        flags
+    }
+}

@@ -1,0 +1,91 @@
+use std::{any::Any, sync::Arc};
+
+use super::Row;
+use crate::{Capabilities, Icon, capabilities::CapabilitiesText};
+
+/// A server whose type has been forgotten, so that the runtime is compiled once for all servers.
+pub type Erased = dyn Any + Send + Sync;
+
+/// A type with a `#[server]` block. The macro implements this; never do so by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an MCP server",
+    label = "this type has no `#[server]` block",
+    note = "put `#[mcp_caps::server]` on an `impl` block of `{Self}` that holds its handlers"
+)]
+pub trait Server: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const NODE: &'static Node;
+
+    #[doc(hidden)]
+    const FOLDED: Capabilities = Self::NODE.capabilities();
+
+    #[doc(hidden)]
+    const FOLDED_TEXT: &'static CapabilitiesText = &Self::FOLDED.text();
+
+    /// The value that `NODE`'s adapters expect.
+    #[doc(hidden)]
+    fn erased(&self) -> &Erased {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Server> Server for Arc<S> {
+    const NODE: &'static Node = S::NODE;
+
+    fn erased(&self) -> &Erased {
+        S::erased(self)
+    }
+}
+
+/// One `#[server]` type: its own handlers and the servers that it mounts.
+pub struct Node {
+    pub identity: Identity,
+    /// The `#[server]` block's rows, then those of each included block. Completers, askers and
+    /// listers are not here: they count only through the rows that name them.
+    pub blocks: &'static [&'static [Row]],
+    pub mounts: &'static [Mount],
+    pub ignores_extra_args: bool,
+}
+
+pub struct Identity {
+    pub name: &'static str,
+    pub version: &'static str,
+    pub title: Option<&'static str>,
+    pub website: Option<&'static str>,
+    pub icons: Option<fn() -> Vec<Icon>>,
+    /// Doc comment lines joined by newlines; empty for none.
+    pub instructions: &'static str,
+}
+
+pub struct Mount {
+    pub prefix: &'static str,
+    pub node: &'static Node,
+    /// From the mounting server to `Server::erased` of the mounted one.
+    pub project: fn(&Erased) -> &Erased,
+}
+
+impl Node {
+    pub const fn capabilities(&self) -> Capabilities {
+        let mut capabilities = Capabilities::NONE;
+        self.fold_into(&mut capabilities);
+        capabilities
+    }
+
+    const fn fold_into(&self, capabilities: &mut Capabilities) {
+        let mut blocks = self.blocks;
+        while let [block, later @ ..] = blocks {
+            let mut rows = *block;
+            while let [row, later @ ..] = rows {
+                capabilities.add(row);
+                rows = later;
+            }
+            blocks = later;
+        }
+        let mut mounts = self.mounts;
+        while let [mount, later @ ..] = mounts {
+            mount.node.fold_into(capabilities);
+            mounts = later;
+        }
+    }
+}

@@ -1,0 +1,285 @@
+use std::{borrow::Cow, fmt, marker::PhantomData, ops::Deref, sync::Arc};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{IgnoredAny, MapAccess, Visitor, value::MapAccessDeserializer},
+};
+use serde_json::value::RawValue;
+
+use super::Method;
+use crate::{Error, error::PARSE_ERROR};
+
+/// A request's id, kept as its JSON text so that it is echoed exactly.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Id(Arc<str>);
+
+impl Id {
+    /// `None` unless the value is a string or a number.
+    pub fn new(json: &RawValue) -> Option<Self> {
+        let json = json.get();
+        matches!(json.as_bytes().first()?, b'"' | b'-' | b'0'..=b'9').then(|| Self(json.into()))
+    }
+
+    pub fn json(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A JSON string, borrowed unless it has escapes.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Text<'a> {
+    pub fn of(json: Option<&'a RawValue>) -> Option<Self> {
+        serde_json::from_str(json?.get()).ok()
+    }
+}
+
+impl Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// One line or HTTP body.
+#[expect(clippy::large_enum_variant, reason = "it lives briefly on the stack; a box would cost more")]
+pub(crate) enum Incoming<'a> {
+    Request(Id, Envelope<'a>),
+    Notification(Envelope<'a>),
+    /// The client's answer to a request of ours.
+    Response(Id, Result<&'a RawValue, &'a RawValue>),
+    Batch(&'a str),
+    Invalid(Option<Id>, Error),
+    /// Malformed, but not a request, so nothing is owed.
+    Ignored,
+}
+
+pub(crate) struct Envelope<'a> {
+    pub method: Method,
+    pub method_name: Text<'a>,
+    pub params: Params<'a>,
+    message: &'a str,
+}
+
+/// The params of the busiest methods, read in the same pass as the envelope. Their types are
+/// checked on use, since another method may use the same names differently.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Params<'a> {
+    #[serde(borrow)]
+    pub name: Option<&'a RawValue>,
+    pub uri: Option<&'a RawValue>,
+    pub task_id: Option<&'a RawValue>,
+    pub cursor: Option<&'a RawValue>,
+    pub arguments: Option<&'a RawValue>,
+    pub input_responses: Option<&'a RawValue>,
+    pub request_state: Option<&'a RawValue>,
+    #[serde(rename = "_meta", deserialize_with = "object")]
+    pub meta: RequestMeta<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct RequestMeta<'a> {
+    #[serde(borrow, rename = "io.modelcontextprotocol/protocolVersion")]
+    pub revision: Option<Text<'a>>,
+    #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
+    pub capabilities: Option<&'a RawValue>,
+    #[serde(rename = "io.modelcontextprotocol/clientInfo")]
+    pub client: Option<&'a RawValue>,
+    #[serde(rename = "io.modelcontextprotocol/logLevel")]
+    pub log_level: Option<crate::Level>,
+    #[serde(rename = "progressToken")]
+    pub progress_token: Option<&'a RawValue>,
+    #[cfg(feature = "tracing")]
+    pub traceparent: Option<&'a RawValue>,
+    #[cfg(feature = "tracing")]
+    pub tracestate: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message<'a> {
+    #[serde(borrow)]
+    jsonrpc: Option<Text<'a>>,
+    #[serde(deserialize_with = "present")]
+    id: Option<&'a RawValue>,
+    method: Option<Text<'a>>,
+    #[serde(deserialize_with = "object")]
+    params: Params<'a>,
+    #[serde(deserialize_with = "present")]
+    result: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+}
+
+impl<'a> Incoming<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Self {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+        match str::from_utf8(bytes) {
+            Ok(text) if text.starts_with('[') => Self::Batch(text),
+            Ok(text) => Self::parse_one(text),
+            Err(error) => Self::unreadable(error),
+        }
+    }
+
+    pub fn parse_one(text: &'a str) -> Self {
+        let message = match serde_json::from_str::<Message<'a>>(text) {
+            Ok(message) if text.starts_with('{') => message,
+            Ok(_) => return Self::misshapen(text, &"not an object"),
+            Err(error) => return Self::misshapen(text, &error),
+        };
+        let id = message.id.and_then(Id::new);
+        let Some(method_name) = message.method else {
+            return match (id, message.error.map(Err).or(message.result.map(Ok))) {
+                (Some(id), Some(answer)) => Self::Response(id, answer),
+                (None, Some(_)) => Self::Ignored,
+                (id, None) => Self::Invalid(id, Error::invalid_request("`method` is missing")),
+            };
+        };
+        let method = Method::named(&method_name);
+        let envelope = Envelope { method, method_name, params: message.params, message: text };
+        match (message.id, id, message.jsonrpc.as_deref() == Some("2.0")) {
+            (None, _, true) => Self::Notification(envelope),
+            (None, _, false) => Self::Ignored,
+            (_, Some(id), true) => Self::Request(id, envelope),
+            (_, None, _) => {
+                Self::Invalid(None, Error::invalid_request("`id` must be a string or an integer"))
+            }
+            (_, id, false) => Self::Invalid(id, Error::invalid_request("`jsonrpc` must be \"2.0\"")),
+        }
+    }
+
+    pub fn unreadable(cause: impl fmt::Display) -> Self {
+        Self::Invalid(None, Error::protocol(PARSE_ERROR, format!("Parse error: {cause}")))
+    }
+
+    /// Finds out what a text that is not a well-formed message is owed.
+    fn misshapen(text: &'a str, cause: &dyn fmt::Display) -> Self {
+        if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
+            return Self::unreadable(error);
+        }
+        let outline = Outline::of(text.as_bytes());
+        let id = outline.id.and_then(Id::new);
+        match outline.method {
+            Some(_) if outline.id.is_none() => Self::Ignored,
+            None if outline.answers => Self::Ignored,
+            Some(method) if id.is_some() && method.get().starts_with('"') && outline.has_params => {
+                Self::Invalid(id, Error::bad_params(format!("Invalid params: {cause}")))
+            }
+            _ => Self::Invalid(id, Error::invalid_request(format!("Invalid request: {cause}"))),
+        }
+    }
+}
+
+impl<'a> Envelope<'a> {
+    /// All of `params`, for the methods that [`Params`] does not cover.
+    pub fn parse_params<T: Deserialize<'a>>(&self) -> Result<T, Error> {
+        #[derive(Deserialize)]
+        struct Whole<'a> {
+            #[serde(borrow)]
+            params: Option<&'a RawValue>,
+        }
+        serde_json::from_str::<Whole<'a>>(self.message)
+            .and_then(|whole| serde_json::from_str(whole.params.map_or("{}", RawValue::get)))
+            .map_err(|error| Error::bad_params(format!("Invalid params: {error}")))
+    }
+
+    /// The tool, prompt, resource or task that the request is about.
+    pub fn target(&self) -> Option<Text<'a>> {
+        Text::of(self.target_param().1)
+    }
+
+    pub fn required_target(&self) -> Result<Text<'a>, Error> {
+        let key = self.target_param().0;
+        self.target().ok_or_else(|| Error::bad_params(format!("`params.{key}` must be a string")))
+    }
+
+    fn target_param(&self) -> (&'static str, Option<&'a RawValue>) {
+        match self.method {
+            Method::CallTool | Method::GetPrompt => ("name", self.params.name),
+            Method::ReadResource | Method::Subscribe | Method::Unsubscribe => {
+                ("uri", self.params.uri)
+            }
+            Method::GetTask | Method::UpdateTask | Method::CancelTask => {
+                ("taskId", self.params.task_id)
+            }
+            _ => ("", None),
+        }
+    }
+}
+
+/// The id of a request of which only the start was kept, so that its refusal can name it.
+pub(crate) fn salvage_id(start: &[u8]) -> Option<Id> {
+    let outline = Outline::of(start);
+    outline.id.filter(|_| outline.method.is_some()).and_then(Id::new)
+}
+
+/// As much of a message's top level as can be read.
+#[derive(Default)]
+struct Outline<'a> {
+    id: Option<&'a RawValue>,
+    method: Option<&'a RawValue>,
+    has_params: bool,
+    answers: bool,
+}
+
+impl<'a> Outline<'a> {
+    fn of(bytes: &'a [u8]) -> Self {
+        let mut outline = Self::default();
+        // What was read before an error stands.
+        let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(&mut outline);
+        outline
+    }
+}
+
+impl<'a> Visitor<'a> for &mut Outline<'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut members: M) -> Result<(), M::Error> {
+        while let Some((key, value)) = members.next_entry::<Text<'a>, &RawValue>()? {
+            match &*key {
+                "id" => self.id = Some(value),
+                "method" => self.method = Some(value),
+                "params" => self.has_params = true,
+                "result" | "error" => self.answers = true,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Tells `null` from absent.
+fn present<'de, D: Deserializer<'de>>(json: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(json).map(Some)
+}
+
+/// Takes an object or `null`, where a derived struct would also take an array.
+fn object<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(json: D) -> Result<T, D::Error> {
+    struct Object<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for Object<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_unit<E>(self) -> Result<T, E> {
+            Ok(T::default())
+        }
+
+        fn visit_map<M: MapAccess<'de>>(self, members: M) -> Result<T, M::Error> {
+            T::deserialize(MapAccessDeserializer::new(members))
+        }
+    }
+
+    json.deserialize_any(Object(PhantomData))
+}

@@ -1,0 +1,9 @@
+//! JSON-RPC messages, from bytes and to bytes.
+
+mod incoming;
+mod method;
+mod outgoing;
+
+pub(crate) use incoming::{Envelope, Id, Incoming, Params, Text, salvage_id};
+pub(crate) use method::Method;
+pub(crate) use outgoing::{Cache, Response, ResultWriter, Verdict, notification, write_json};
