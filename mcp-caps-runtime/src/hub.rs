@@ -75,6 +75,11 @@ impl Hub {
         Ok(Listening { hub: self.clone(), key })
     }
 
+    /// Refuses URIs that are past the limits even with no other listener, before work is spent on them.
+    pub fn admit_alone(&self, uris: &[String]) -> Result<(), Error> {
+        self.admit(&State::default(), uris)
+    }
+
     fn admit(&self, state: &State, uris: &[impl AsRef<str>]) -> Result<(), Error> {
         let Limits { subscriptions, subscribed_uri_bytes, .. } = self.limits;
         if uris.iter().any(|uri| uri.as_ref().len() > subscribed_uri_bytes) {

@@ -1,6 +1,65 @@
 //! The runtime of `mcp-caps`. Depend on that crate, which re-exports and documents this one.
 
+#![warn(missing_docs)]
+
+#[cfg(feature = "ask")]
+pub mod ask;
+mod builder;
+#[doc(hidden)]
+pub mod capabilities;
+mod catalog;
+mod client;
+mod content;
+mod dispatch;
+mod engine;
+mod entries;
+mod error;
+mod handles;
+mod hub;
+mod instance;
+mod limits;
+mod manifest;
+mod origin;
+mod outbox;
+mod request;
+mod revision;
+mod run;
 #[doc(hidden)]
 pub mod schema;
+mod session;
+mod shared;
+mod sync;
+#[doc(hidden)]
+pub mod table;
+mod tasks;
+mod trace;
+mod transport;
 #[doc(hidden)]
 pub mod uri;
+mod wire;
+mod wrap;
+
+#[cfg(feature = "ask")]
+pub use ask::Ask;
+pub use builder::{Builder, HandlerInfo};
+pub use capabilities::Capabilities;
+pub use catalog::ListError;
+pub use client::ClientCapabilities;
+pub use content::{
+    Annotations, Content, ContentKind, Contents, Icon, Json, Message, Meta, Page, Resource, Role,
+    Theme,
+};
+pub use entries::{EntryHandler, PromptEntry, ResourceEntry, ToolEntry};
+pub use error::{Error, RpcError, ServeError};
+pub use handles::{
+    Amount, Caller, Cancel, Chosen, Level, Log, Progress, PromptList, ResourceList,
+    ResourceUpdates, Subscribed, ToolList,
+};
+pub use instance::Instance;
+pub use limits::Limits;
+pub use revision::{Revision, UnknownRevision};
+pub use run::run;
+pub use schema::Nullable;
+pub use table::{Kind, Server};
+pub use uri::{encode_path, encode_segment};
+pub use wrap::{CallInfo, Handled, Next};

@@ -56,6 +56,10 @@ impl Outbox {
         self.append(&mut self.queue.locked(), message);
     }
 
+    pub fn queued_bytes(&self) -> usize {
+        self.queue.locked().bytes.len()
+    }
+
     /// Queues a log or progress message, unless the client is past its limit.
     pub fn send_unless_full(&self, message: &[u8]) {
         self.send_if(message, |queue| queue.bytes.len() < self.limit);

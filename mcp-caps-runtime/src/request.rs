@@ -4,7 +4,6 @@ use std::sync::{
 };
 
 use serde_json::value::RawValue;
-use tokio::sync::Notify;
 
 use crate::{
     ClientCapabilities, Level, Revision,
@@ -12,7 +11,7 @@ use crate::{
     origin::Origin,
     outbox::Outbox,
     session::Session,
-    sync::{Locked, wait_for},
+    sync::{Latch, Locked},
     tasks::RunningTask,
     trace::Span,
     wire::Id,
@@ -35,9 +34,8 @@ pub(crate) struct Request {
 
 #[derive(Default)]
 pub(crate) struct RequestState {
-    cancelled: AtomicBool,
+    cancelled: Latch,
     abandoned: AtomicBool,
-    cancellation: Notify,
     /// Set while the thread that polls this request can be spared.
     pub may_block: AtomicBool,
     pub outlet: Mutex<Outlet>,
@@ -88,9 +86,10 @@ impl Request {
 
     /// Tells the handler to stop.
     pub fn cancel(&self) {
-        self.state.cancelled.store(true, Ordering::SeqCst);
-        self.end();
-        self.state.cancellation.notify_waiters();
+        // Under the outlet's lock, so that a handler that wakes up finds it closed.
+        let mut outlet = self.state.outlet.locked();
+        *outlet = Outlet::Closed;
+        self.state.cancelled.set();
     }
 
     /// The client no longer wants an answer.
@@ -100,7 +99,7 @@ impl Request {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.state.cancelled.load(Ordering::SeqCst)
+        self.state.cancelled.is_set()
     }
 
     pub fn is_abandoned(&self) -> bool {
@@ -108,6 +107,6 @@ impl Request {
     }
 
     pub async fn cancelled(&self) {
-        wait_for(&self.state.cancellation, || self.is_cancelled()).await;
+        self.state.cancelled.wait().await;
     }
 }

@@ -6,14 +6,14 @@ use std::{
     pin::{Pin, pin},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
-    task::Poll,
+    task::{Context, Poll, ready},
 };
 
-use tokio::sync::Notify;
+use tokio::{runtime::Handle, sync::Notify};
 
-use crate::Error;
+use crate::{Error, table::BoxFuture};
 
 pub(crate) trait Locked<T> {
     /// No user code runs under our locks, so a poisoned one holds nothing half-changed.
@@ -58,6 +58,57 @@ pub(crate) async fn wait_for(signal: &Notify, done: impl Fn() -> bool) {
             return;
         }
         signalled.await;
+    }
+}
+
+/// Work that must not stop half-way: if this is dropped, the rest runs as a task of its own.
+pub(crate) struct RunsOn<T: Send + 'static>(Option<BoxFuture<'static, T>>);
+
+impl<T: Send> RunsOn<T> {
+    pub fn new(work: BoxFuture<'static, T>) -> Self {
+        Self(Some(work))
+    }
+}
+
+impl<T: Send> Future for RunsOn<T> {
+    type Output = T;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
+        let output = ready!(self.0.as_mut().expect("polled after its end").as_mut().poll(cx));
+        self.0 = None;
+        Poll::Ready(output)
+    }
+}
+
+impl<T: Send> Drop for RunsOn<T> {
+    fn drop(&mut self) {
+        if let Some(rest) = self.0.take()
+            && let Ok(runtime) = Handle::try_current()
+        {
+            runtime.spawn(rest);
+        }
+    }
+}
+
+/// Something that happens once and that many can wait for.
+#[derive(Default)]
+pub(crate) struct Latch {
+    is_set: AtomicBool,
+    signal: Notify,
+}
+
+impl Latch {
+    pub fn set(&self) {
+        self.is_set.store(true, Ordering::SeqCst);
+        self.signal.notify_waiters();
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.is_set.load(Ordering::SeqCst)
+    }
+
+    pub async fn wait(&self) {
+        wait_for(&self.signal, || self.is_set()).await;
     }
 }
 

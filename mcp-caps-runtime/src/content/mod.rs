@@ -8,6 +8,7 @@ mod resource;
 pub use block::{Annotations, Content, ContentKind, Message, Role};
 pub use icon::{Icon, Theme};
 pub use json::Json;
+pub(crate) use resource::Rest;
 pub use resource::{Contents, Page, Resource};
 
 /// A `_meta` object: keys of one's own, such as `com.acme/owner`.

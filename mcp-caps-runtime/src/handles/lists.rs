@@ -27,8 +27,11 @@ impl List {
 
     fn add(&self, definition: Definition) -> Result<(), ListError> {
         definition.check_against(&self.shared.capabilities)?;
+        let is_visible = !definition.hidden;
         self.shared.catalog.insert(Entry::new(definition, &self.owner)?)?;
-        self.shared.list_changed(self.kind);
+        if is_visible {
+            self.shared.list_changed(self.kind);
+        }
         Ok(())
     }
 
@@ -75,7 +78,7 @@ macro_rules! list_handle {
 
             /// Adds an entry made at run time, at the end of the list.
             pub fn add(&self, entry: $entry) -> Result<(), ListError> {
-                self.list.add(entry.into())
+                self.list.add(entry.into_definition()?)
             }
 
             /// Removes an entry for good. Calls in flight finish.

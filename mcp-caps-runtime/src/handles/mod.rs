@@ -45,5 +45,4 @@ macro_rules! opaque_debug {
     };
 }
 
-pub(crate) use opaque_debug;
-use per_request;
+pub(crate) use {opaque_debug, per_request};

@@ -40,6 +40,30 @@ pub enum Kind {
     Helper,
 }
 
+impl Kind {
+    /// Whether clients can change nothing through a handler of this kind.
+    pub(crate) fn only_reads(self, hints: Hints) -> bool {
+        match self {
+            Self::Tool => hints.read_only == Some(true),
+            Self::Method => false,
+            Self::Prompt | Self::Resource | Self::Background | Self::Helper => true,
+        }
+    }
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Tool => "tool",
+            Self::Prompt => "prompt",
+            Self::Resource => "resource",
+            Self::Method => "method",
+            Self::Background => "background method",
+            Self::Helper => "helper method",
+        })
+    }
+}
+
 pub struct Options {
     pub title: Option<&'static str>,
     pub icons: Option<fn() -> Vec<Icon>>,

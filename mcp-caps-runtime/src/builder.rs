@@ -1,0 +1,185 @@
+use std::sync::Arc;
+
+use crate::{
+    CallInfo, Capabilities, Error, Handled, Instance, Kind, Limits, Next, ServeError, Server,
+    catalog::{Catalog, Definition, Entry, Owner},
+    engine::{About, Engine},
+    handles::opaque_debug,
+    hub::Hub,
+    shared::Shared,
+    sync::Latch,
+    table::{Erased, Node, Row},
+    trace::Tracing,
+    wrap::Wrapper,
+};
+
+type Filter = Box<dyn Fn(&HandlerInfo) -> bool + Send + Sync>;
+
+/// Sets a server up, for programs with their own runtime, flags or settings.
+#[must_use = "a builder serves nothing until it is built or run"]
+pub struct Builder {
+    server: Box<Erased>,
+    node: &'static Node,
+    root: Arc<Owner>,
+    declared: Capabilities,
+    limits: Limits,
+    filters: Vec<Filter>,
+    wrappers: Vec<Wrapper>,
+    tracing: Tracing,
+}
+
+opaque_debug!(Builder);
+
+/// A handler, as [`Builder::retain`] sees it.
+pub struct HandlerInfo {
+    row: &'static Row,
+    name: String,
+    owner: Arc<Owner>,
+}
+
+opaque_debug!(HandlerInfo);
+
+impl HandlerInfo {
+    /// What it is to clients.
+    pub fn kind(&self) -> Kind {
+        self.row.kind
+    }
+
+    /// Its name, with its mounts' prefixes.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A resource's URI or template.
+    pub fn uri(&self) -> Option<&str> {
+        (self.row.kind == Kind::Resource).then_some(self.row.options.uri)
+    }
+
+    /// Whether clients can change nothing through it: `false` for a `#[method]` and for a tool that
+    /// is not marked `read_only`.
+    pub fn is_read_only(&self) -> bool {
+        self.row.kind.only_reads(self.row.options.hints)
+    }
+
+    /// The OAuth scopes that its callers need.
+    pub fn scopes(&self) -> &[&str] {
+        self.row.options.scopes
+    }
+}
+
+impl Builder {
+    /// Starts from the defaults.
+    pub fn new<S: Server>(server: S) -> Self {
+        let root = Owner::root(S::NODE, |server| {
+            server.downcast_ref::<S>().expect("the root is the server that was given").erased()
+        });
+        Self::erased(Box::new(server), S::NODE, root, &S::FOLDED)
+    }
+
+    fn erased(server: Box<Erased>, node: &'static Node, root: Arc<Owner>, declared: &Capabilities) -> Self {
+        Self {
+            server,
+            node,
+            root,
+            declared: *declared,
+            limits: Limits::default(),
+            filters: Vec::new(),
+            wrappers: Vec::new(),
+            tracing: Tracing::default(),
+        }
+    }
+
+    /// Sets how much the server takes on.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Leaves out the handlers for which `keep` is false, as for a `--read-only` flag. The
+    /// capabilities are folded again from those that remain, so they can only shrink.
+    pub fn retain(mut self, keep: impl Fn(&HandlerInfo) -> bool + Send + Sync + 'static) -> Self {
+        self.filters.push(Box::new(keep));
+        self
+    }
+
+    /// Wraps every call, read, prompt, completion, list, task request and `#[method]`, on every
+    /// transport. The first wrapper added is the outermost.
+    ///
+    /// A wrapper can observe, wait, or refuse with an [`Error`]. It runs after the capability gate
+    /// and cannot make a result, so it can neither add a method nor alter the capabilities.
+    pub fn wrap<F>(mut self, wrapper: impl Fn(CallInfo, Next) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Handled, Error>> + Send + 'static,
+    {
+        self.wrappers.push(Box::new(move |call, next| Box::pin(wrapper(call, next))));
+        self
+    }
+
+    /// Puts tools' arguments and resources' whole URIs in spans. They may hold secrets.
+    #[cfg(feature = "tracing")]
+    pub fn trace_arguments(mut self, enabled: bool) -> Self {
+        self.tracing.records_arguments = enabled;
+        self
+    }
+
+    /// Makes the schemas and tables. Nothing runs until the instance is served.
+    pub fn build(self) -> Result<Instance, ServeError> {
+        let mut handlers = Vec::new();
+        collect(self.node, &self.root, &mut handlers);
+        let mut capabilities = self.declared;
+        if !self.filters.is_empty() {
+            handlers.retain(|handler| self.filters.iter().all(|keep| keep(handler)));
+            capabilities = fold_again(&handlers)?;
+        }
+        let lists_instances = handlers.iter().any(|handler| handler.row.options.list.is_some());
+        let (catalog, mut backgrounds) = (Catalog::default(), Vec::new());
+        for HandlerInfo { row, owner, .. } in handlers {
+            match row.kind {
+                Kind::Background => backgrounds.push((row, owner)),
+                _ => Entry::new(Definition::of_row(row), &owner)
+                    .and_then(|entry| catalog.insert(entry))
+                    .map_err(ServeError::new)?,
+            }
+        }
+        let hub = Hub::new(&self.limits);
+        let engine = Engine {
+            server: self.server,
+            shared: Arc::new(Shared { capabilities, limits: self.limits, catalog, hub }),
+            about: About::new(&self.node.identity),
+            lists_instances,
+            wrappers: self.wrappers,
+            tracing: self.tracing,
+            running: Arc::default(),
+            detached: Arc::default(),
+            stopping: Latch::default(),
+        };
+        Ok(Instance::new(engine, backgrounds))
+    }
+}
+
+fn collect(node: &'static Node, owner: &Arc<Owner>, handlers: &mut Vec<HandlerInfo>) {
+    for row in node.blocks.iter().copied().flatten() {
+        handlers.push(HandlerInfo { row, name: owner.prefixed(row.kind, row.name), owner: owner.clone() });
+    }
+    for mount in node.mounts {
+        collect(mount.node, &owner.mounted(mount), handlers);
+    }
+}
+
+/// What the handlers that remain declare, unless leaving the others out made a broken server.
+fn fold_again(handlers: &[HandlerInfo]) -> Result<Capabilities, ServeError> {
+    let mut capabilities = Capabilities::NONE;
+    for handler in handlers {
+        capabilities.add(handler.row);
+        if let Some(ui) = handler.row.options.ui
+            && !handlers.iter().any(|other| other.uri() == Some(ui))
+        {
+            let name = &handler.name;
+            return Err(ServeError::new(format!("`retain` kept the tool `{name}` but left out its app, {ui}")));
+        }
+    }
+    match capabilities.is_empty() {
+        true => Err(ServeError::new("`retain` left no handler that clients could use")),
+        false => Ok(capabilities),
+    }
+}

@@ -1,0 +1,150 @@
+use serde_json::Value;
+
+use super::ListError;
+use crate::{
+    Capabilities, Icon, Meta,
+    capabilities::{Flags, TASKS_EXTENSION, UI_EXTENSION},
+    schema::{Field, TypeInfo, doc_text},
+    table::{Adapter, BoxFuture, Call, Complete, Hints, Kind, Outcome, ParamKind, Row, TaskSupport},
+    wire::Cache,
+};
+
+/// What an entry is made from: a macro's row, or a `ToolEntry` and its like.
+pub(crate) struct Definition {
+    pub kind: Kind,
+    pub name: String,
+    pub title: Option<String>,
+    pub description: String,
+    pub icons: Vec<Icon>,
+    pub meta: Meta,
+    pub hidden: bool,
+    pub scopes: Vec<String>,
+    pub hints: Hints,
+    pub task: TaskSupport,
+    pub ui: Option<String>,
+    pub uri: String,
+    pub mime_type: Option<String>,
+    pub cache: Cache,
+    pub fields: Vec<Field>,
+    pub schema: Option<String>,
+    pub output: Option<TypeInfo>,
+    pub output_schema: Option<String>,
+    /// By the argument's name.
+    pub completions: Vec<(String, Completion)>,
+    /// By the identifier of the parameter that each fills.
+    pub askers: Vec<(&'static str, &'static Row)>,
+    pub lister: Option<&'static Row>,
+    pub flags: Flags,
+    pub handler: Handler,
+}
+
+type Closure = dyn Fn(Call<'_>) -> BoxFuture<'_, Outcome> + Send + Sync;
+
+pub(crate) enum Handler {
+    Row(Adapter),
+    Closure(Box<Closure>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Completion {
+    Choices(Vec<String>),
+    By(&'static Row),
+}
+
+impl Definition {
+    pub fn new(kind: Kind, name: String, description: String, handler: Handler) -> Self {
+        Self {
+            kind,
+            name,
+            title: None,
+            description,
+            icons: Vec::new(),
+            meta: Meta::new(),
+            hidden: false,
+            scopes: Vec::new(),
+            hints: Hints::NONE,
+            task: TaskSupport::Never,
+            ui: None,
+            uri: String::new(),
+            mime_type: None,
+            cache: Cache::NEVER,
+            fields: Vec::new(),
+            schema: None,
+            output: None,
+            output_schema: None,
+            completions: Vec::new(),
+            askers: Vec::new(),
+            lister: None,
+            flags: Flags::NONE,
+            handler,
+        }
+    }
+
+    pub fn of_row(row: &'static Row) -> Self {
+        let options = row.options;
+        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
+        let mut definition = Self {
+            title: options.title.map(Into::into),
+            icons: options.icons.map_or_else(Vec::new, |icons| icons()),
+            meta: match options.meta.map(|meta| meta()) {
+                Some(Value::Object(meta)) => meta,
+                _ => Meta::new(),
+            },
+            hidden: options.hidden,
+            scopes: owned(options.scopes),
+            hints: options.hints,
+            task: options.task,
+            ui: options.ui.map(Into::into),
+            uri: options.uri.into(),
+            mime_type: options.mime_type.map(Into::into),
+            cache: Cache { ttl_ms: options.ttl_ms, public: options.public },
+            schema: options.schema.map(Into::into),
+            output: row.output,
+            output_schema: options.output_schema.map(Into::into),
+            lister: options.list,
+            flags: row.flags(),
+            ..Self::new(row.kind, row.name.into(), doc_text(row.description), Handler::Row(row.run))
+        };
+        for param in row.params {
+            match param.kind {
+                ParamKind::Argument(ty) => definition.fields.push(Field {
+                    ident: param.ident,
+                    name: param.name,
+                    description: param.description,
+                    ty,
+                    rules: param.rules,
+                }),
+                ParamKind::Asked(asker) => definition.askers.push((param.ident, asker)),
+                ParamKind::Handle(_) => {}
+            }
+            definition.completions.extend(param.complete.map(|complete| match complete {
+                Complete::Choices(choices) => (param.name.into(), Completion::Choices(owned(choices))),
+                Complete::By(completer) => (param.name.into(), Completion::By(completer)),
+            }));
+        }
+        definition
+    }
+
+    /// Refuses an entry that would do what clients were not told of.
+    pub fn check_against(&self, declared: &Capabilities) -> Result<(), ListError> {
+        let needs = [
+            (Flags::TOOLS_CHANGE, declared.tools_list_changed(), "tools.listChanged"),
+            (Flags::PROMPTS_CHANGE, declared.prompts_list_changed(), "prompts.listChanged"),
+            (Flags::RESOURCES_CHANGE, declared.resources_list_changed(), "resources.listChanged"),
+            (Flags::SUBSCRIBE, declared.subscribe(), "resources.subscribe"),
+            (Flags::LOGGING, declared.logging(), "logging"),
+            (Flags::COMPLETIONS, declared.completions(), "completions"),
+            (Flags::TASKS, declared.tasks(), TASKS_EXTENSION),
+            (Flags::UI, declared.ui(), UI_EXTENSION),
+        ];
+        match needs.into_iter().find(|&(flag, is_declared, _)| self.flags.has(flag) && !is_declared) {
+            Some((.., capability)) => Err(ListError::Undeclared { name: self.name.clone(), capability }),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether stopping it half-way can do no harm.
+    pub fn only_reads(&self) -> bool {
+        self.kind.only_reads(self.hints)
+    }
+}

@@ -1,0 +1,190 @@
+//! The four lists, a page at a time.
+
+use std::{fmt, str::FromStr, sync::Arc};
+
+use super::{Inquiry, Invocation, follow_lists};
+use crate::{
+    Error, Page,
+    capabilities::Flags,
+    catalog::{Entry, Handler},
+    content::Rest,
+    engine::Engine,
+    request::Request,
+    table::{Kind, Reply, Row},
+    wire::{Cache, Method, Response, ResultWriter, Text, write_json},
+};
+
+pub(crate) struct List {
+    pub method: Method,
+    cursor: Cursor,
+}
+
+/// Where a page starts. It names a place and not a count, so changes to the list do not shift it.
+#[derive(Default)]
+struct Cursor {
+    order: u64,
+    within: Within,
+}
+
+/// A place among one template's instances.
+#[derive(Default)]
+enum Within {
+    #[default]
+    Start,
+    /// For a `list` method that gives all instances at once: they are paged in the order of their URIs.
+    AfterUri(String),
+    /// The `list` method's own cursor.
+    Own(String),
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.within {
+            Within::Start => write!(f, "{}", self.order),
+            Within::AfterUri(uri) => write!(f, "{}>{uri}", self.order),
+            Within::Own(cursor) => write!(f, "{}:{cursor}", self.order),
+        }
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (order, rest) = text.split_at(text.find(['>', ':']).unwrap_or(text.len()));
+        let within = match rest.split_at_checked(1) {
+            None => Within::Start,
+            Some((">", uri)) => Within::AfterUri(uri.into()),
+            Some((_, cursor)) => Within::Own(cursor.into()),
+        };
+        Ok(Self { order: order.parse()?, within })
+    }
+}
+
+impl Inquiry<'_> {
+    pub(super) fn list(&self) -> Result<List, Error> {
+        if let Some(session) = self.link.session.filter(|_| !self.revision.is_stateless()) {
+            follow_lists(self.engine, session)?;
+        }
+        let cursor = match self.envelope.params.cursor {
+            // Some clients ask for the first page with an empty cursor.
+            Some(json) if json.get() != r#""""# => Text::of(Some(json))
+                .and_then(|text| text.parse().ok())
+                .ok_or_else(|| Error::bad_params("Invalid cursor: send a `nextCursor` as it was given"))?,
+            _ => Cursor::default(),
+        };
+        Ok(List { method: self.envelope.method, cursor })
+    }
+}
+
+/// The items of a page, as they are written.
+struct Items<'a> {
+    bytes: &'a mut Vec<u8>,
+    count: usize,
+}
+
+impl Items<'_> {
+    fn next(&mut self) -> &mut Vec<u8> {
+        if self.count > 0 {
+            self.bytes.push(b',');
+        }
+        self.count += 1;
+        self.bytes
+    }
+}
+
+impl List {
+    pub(super) async fn run(self, engine: &Arc<Engine>, request: &Arc<Request>) -> Result<Response, Error> {
+        let Self { method, cursor: Cursor { order: first, mut within } } = self;
+        let (kind, key, changes) = match method {
+            Method::ListTools => (Kind::Tool, "tools", Flags::TOOLS_CHANGE),
+            Method::ListPrompts => (Kind::Prompt, "prompts", Flags::PROMPTS_CHANGE),
+            Method::ListResources => (Kind::Resource, "resources", Flags::RESOURCES_CHANGE),
+            _ => (Kind::Resource, "resourceTemplates", Flags::RESOURCES_CHANGE),
+        };
+        let (shared, origin, revision) = (&engine.shared, &request.origin, request.revision);
+        let page_size = shared.limits.page_size.max(1);
+        let lister = |entry: &Entry| entry.definition.lister.filter(|_| method == Method::ListResources);
+        let entries = shared.catalog.entries(kind, first, page_size.saturating_add(1), |entry| {
+            let belongs = match lister(entry) {
+                Some(_) => origin.authorize(entry).is_ok(),
+                None => entry.is_template() == (method == Method::ListTemplates),
+            };
+            belongs && entry.is_visible() && !origin.conceals(entry)
+        });
+
+        let mut result = ResultWriter::new(&request.id, revision);
+        let mut items = Items { bytes: result.key(key), count: 0 };
+        items.bytes.reserve(entries.iter().map(|it| it.listing(revision).len() + 1).sum::<usize>() + 256);
+        items.bytes.push(b'[');
+        let mut next = None;
+        for (place, entry) in entries.iter().enumerate() {
+            if items.count >= page_size || place == page_size {
+                next = Some(Cursor { order: entry.order, within: Within::Start });
+                break;
+            }
+            let Some(lister) = lister(entry) else {
+                items.next().extend(entry.listing(revision));
+                continue;
+            };
+            let from = if entry.order == first { std::mem::take(&mut within) } else { Within::Start };
+            let page = instances(engine, request, entry, lister, &from).await?;
+            let (resources, rest) = cut(page, &from, page_size - items.count);
+            for mut resource in resources {
+                resource.mime_type = resource.mime_type.or_else(|| entry.definition.mime_type.clone());
+                resource.lower(revision);
+                write_json(items.next(), &resource);
+            }
+            if let Some(within) = rest {
+                next = Some(Cursor { order: entry.order, within });
+                break;
+            }
+        }
+        items.bytes.push(b']');
+        if let Some(next) = next {
+            result.member("nextCursor", &next.to_string());
+        }
+        let varies = shared.capabilities.flags().has(changes)
+            || origin.is_private()
+            || (method == Method::ListResources && engine.lists_instances);
+        result.cache(if varies { Cache::NEVER } else { Cache::FIXED });
+        Ok(result.sign(&engine.about.signature))
+    }
+}
+
+async fn instances(
+    engine: &Arc<Engine>,
+    request: &Arc<Request>,
+    entry: &Entry,
+    lister: &Row,
+    from: &Within,
+) -> Result<Page, Error> {
+    let cursor = match from {
+        Within::Own(cursor) => Some(cursor.as_str()),
+        Within::Start | Within::AfterUri(_) => None,
+    };
+    let invocation = Invocation::of_helper(engine, entry, request, lister, cursor.into());
+    match invocation.run(&Handler::Row(lister.run), true).await? {
+        Reply::Listed(page) => Ok(page),
+        _ => unreachable!("a lister's return trait gives only pages"),
+    }
+}
+
+/// The instances for this page, and where the rest begin.
+fn cut(page: Page, from: &Within, room: usize) -> (Vec<crate::Resource>, Option<Within>) {
+    let mut resources = page.resources;
+    match page.rest {
+        Rest::None => return (resources, None),
+        Rest::After(cursor) => return (resources, Some(Within::Own(cursor))),
+        Rest::Unpaged => {}
+    }
+    match from {
+        Within::AfterUri(last) => resources.retain(|resource| resource.uri > *last),
+        _ if resources.len() <= room => return (resources, None),
+        _ => {}
+    }
+    resources.sort_unstable_by(|a, b| a.uri.cmp(&b.uri));
+    let rest = (resources.len() > room).then(|| Within::AfterUri(resources[room - 1].uri.clone()));
+    resources.truncate(room);
+    (resources, rest)
+}

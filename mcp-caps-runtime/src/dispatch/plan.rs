@@ -1,0 +1,121 @@
+//! All that needs the borrowed message: the gate, the lookup and the arguments.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde_json::value::RawValue;
+
+use super::{Job, Link, Step, Work, invoke::Invoke};
+use crate::{
+    Error, Revision,
+    catalog::Entry,
+    engine::Engine,
+    error::METHOD_NOT_FOUND,
+    schema::{Arguments, Refusal},
+    table::Kind,
+    trace::Span,
+    wire::{Envelope, Id, Method, ResultWriter},
+};
+
+/// A request whose revision is known.
+pub(crate) struct Inquiry<'a> {
+    pub engine: &'a Arc<Engine>,
+    pub link: &'a Link<'a>,
+    pub id: &'a Id,
+    pub revision: Revision,
+    pub envelope: &'a Envelope<'a>,
+    pub span: &'a Span,
+}
+
+impl Inquiry<'_> {
+    pub(super) fn plan(&self) -> Result<Step, Error> {
+        let method = self.envelope.method;
+        if !method.is_served(&self.engine.shared.capabilities, self.revision) {
+            return Err(self.method_not_found());
+        }
+        let work = match method {
+            Method::Initialize => return self.initialize(),
+            Method::Discover => return Ok(self.discover()),
+            Method::Ping => return Ok(self.done()),
+            Method::SetLevel => return self.set_level(),
+            Method::Subscribe => return self.subscribe(),
+            Method::Unsubscribe => return self.unsubscribe(),
+            Method::Listen => return self.listen().map(Step::Listen),
+            Method::ListTools | Method::ListPrompts | Method::ListResources | Method::ListTemplates => {
+                Work::List(self.list()?)
+            }
+            Method::CallTool => Work::Invoke(self.invoke_named(Kind::Tool)?),
+            Method::GetPrompt => Work::Invoke(self.invoke_named(Kind::Prompt)?),
+            Method::ReadResource => Work::Invoke(self.read()?),
+            Method::Other => Work::Invoke(self.invoke_method()?),
+            Method::Complete => Work::Complete(self.complete()?),
+            Method::GetTask | Method::UpdateTask | Method::CancelTask => {
+                return Err(self.method_not_found());
+            }
+        };
+        Job::start(self, work).map(Step::Run)
+    }
+
+    pub fn writer(&self) -> ResultWriter {
+        ResultWriter::new(self.id, self.revision)
+    }
+
+    /// An empty result.
+    pub fn done(&self) -> Step {
+        Step::Respond(self.writer().sign(&self.engine.about.signature))
+    }
+
+    fn method_not_found(&self) -> Error {
+        let name = excerpt(&self.envelope.method_name);
+        Error::protocol(METHOD_NOT_FOUND, format!("Method not found: {name}"))
+    }
+
+    /// The entry that the caller knows by `key`, if they may use it.
+    pub fn entry(&self, kind: Kind, key: &str) -> Result<Arc<Entry>, Error> {
+        let entry = self.engine.shared.catalog.get(kind, key).ok_or_else(|| match kind {
+            Kind::Method => self.method_not_found(),
+            _ => Error::bad_params(format!("Unknown {kind}: {}", excerpt(key))),
+        })?;
+        self.admit(&entry)?;
+        Ok(entry)
+    }
+
+    pub fn admit(&self, entry: &Entry) -> Result<(), Error> {
+        self.span.record_entry(self.envelope, entry);
+        self.link.origin.authorize(entry)
+    }
+
+    fn invoke_named(&self, kind: Kind) -> Result<Invoke, Error> {
+        let entry = self.entry(kind, &self.envelope.required_target()?)?;
+        let json = self.envelope.params.arguments.map(RawValue::get);
+        if kind == Kind::Tool {
+            self.link.origin.check_mirrored(&entry, self.envelope)?;
+        }
+        let arguments = self.accept(&entry, json);
+        Ok(Invoke { entry, arguments, uri: String::new() })
+    }
+
+    fn read(&self) -> Result<Invoke, Error> {
+        let uri = self.envelope.required_target()?;
+        let (entry, variables) = self.engine.shared.catalog.resource(&uri)?;
+        self.admit(&entry)?;
+        Ok(Invoke { arguments: entry.input.accept_map(variables), entry, uri: (*uri).to_owned() })
+    }
+
+    /// A `#[method]`'s arguments are its request's params.
+    fn invoke_method(&self) -> Result<Invoke, Error> {
+        let entry = self.entry(Kind::Method, &self.envelope.method_name)?;
+        let mut params: BTreeMap<String, &RawValue> = self.envelope.parse_params()?;
+        params.remove("_meta");
+        let arguments = self.accept(&entry, Some(&serde_json::to_string(&params)?));
+        Ok(Invoke { entry, arguments, uri: String::new() })
+    }
+
+    fn accept(&self, entry: &Entry, json: Option<&str>) -> Result<Arguments, Refusal> {
+        entry.input.accept(json, self.engine.shared.limits.nesting)
+    }
+}
+
+/// Enough of a client's text to recognise it in an error.
+fn excerpt(text: &str) -> &str {
+    &text[..text.floor_char_boundary(256)]
+}

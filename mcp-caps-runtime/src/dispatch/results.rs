@@ -1,0 +1,144 @@
+//! From what a handler returned to the bytes of its response.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use crate::{
+    Content, Contents, Error, Message, Revision,
+    catalog::Entry,
+    engine::Engine,
+    request::Request,
+    table::{Kind, Reply},
+    wire::{Cache, Method, Response, ResultWriter, write_json},
+};
+
+pub(crate) fn success(
+    engine: &Engine,
+    request: &Request,
+    entry: &Entry,
+    uri: &str,
+    reply: Reply,
+) -> Result<Response, Error> {
+    let revision = request.revision;
+    let mut result = ResultWriter::new(&request.id, revision);
+    match (entry.definition.kind, reply) {
+        (Kind::Tool, Reply::Content(_)) if entry.output.is_some() => {
+            return Err(Error::new("The tool has an output schema, but gave no structured result"));
+        }
+        (Kind::Tool, Reply::Content(content)) => write_content(&mut result, content, revision),
+        (Kind::Tool, Reply::Structured { json, content }) => {
+            write_structured(&mut result, entry, json.into(), content, revision)?;
+        }
+        (Kind::Prompt, Reply::Messages(messages)) => write_prompt(&mut result, entry, messages, revision),
+        (Kind::Resource, Reply::Contents(contents)) => {
+            write_read(&mut result, entry, uri, contents, None);
+        }
+        (Kind::Resource, Reply::Json(json)) => {
+            let contents = vec![Contents::text(Box::<str>::from(json))];
+            write_read(&mut result, entry, uri, contents, Some("application/json"));
+        }
+        (Kind::Method, Reply::Json(json)) => {
+            if write_method(&mut result, &json, revision) {
+                return Ok(result.finish());
+            }
+        }
+        (Kind::Method, Reply::Nothing) => {}
+        _ => unreachable!("each kind's return trait gives only these replies"),
+    }
+    Ok(result.sign(&engine.about.signature))
+}
+
+/// A tool's failure is a result, so that the model sees it; any other is a JSON-RPC error.
+pub(crate) fn failure(engine: &Engine, request: &Request, method: Method, error: Error) -> Response {
+    if method != Method::CallTool || error.is_protocol() {
+        return Response::error(Some(&request.id), request.revision, error);
+    }
+    let mut result = ResultWriter::new(&request.id, request.revision);
+    result.member("content", &[Content::text(error.message())]);
+    result.mark_tool_error();
+    result.sign(&engine.about.signature)
+}
+
+fn write_content(result: &mut ResultWriter, mut content: Vec<Content>, revision: Revision) {
+    content.iter_mut().for_each(|block| block.lower(revision));
+    let bytes = result.key("content");
+    let text_bytes: usize = content.iter().filter_map(Content::as_text).map(str::len).sum();
+    // Without room for what follows a long text, the buffer would be doubled for those few bytes.
+    bytes.reserve(text_bytes + text_bytes / 8 + 160);
+    write_json(bytes, &content);
+}
+
+fn write_structured(
+    result: &mut ResultWriter,
+    entry: &Entry,
+    json: Box<str>,
+    mut content: Vec<Content>,
+    revision: Revision,
+) -> Result<(), Error> {
+    if let Some(output) = &entry.output {
+        output.check(&json).map_err(|refusal| {
+            Error::new(format!("The tool ran, but its result does not fit its output schema: {refusal}"))
+        })?;
+    }
+    let json = match entry.wraps_output(revision) {
+        true => format!(r#"{{"result":{json}}}"#),
+        false => json.into(),
+    };
+    if revision.has_structured_content() {
+        result.key("structuredContent").extend(json.as_bytes());
+    }
+    // Many clients show their model only the text.
+    content.insert(0, Content::text(json));
+    write_content(result, content, revision);
+    Ok(())
+}
+
+fn write_prompt(result: &mut ResultWriter, entry: &Entry, mut messages: Vec<Message>, revision: Revision) {
+    messages.iter_mut().for_each(|message| message.content.lower(revision));
+    result.member("description", &entry.definition.description);
+    result.member("messages", &messages);
+}
+
+fn write_read(
+    result: &mut ResultWriter,
+    entry: &Entry,
+    uri: &str,
+    mut contents: Vec<Contents>,
+    mime_type: Option<&str>,
+) {
+    let definition = &entry.definition;
+    for part in &mut contents {
+        if part.uri.is_empty() {
+            uri.clone_into(&mut part.uri);
+        }
+        if part.mime_type.is_none() {
+            let plain = if part.as_text().is_some() { "text/plain" } else { "application/octet-stream" };
+            part.mime_type = Some(definition.mime_type.as_deref().or(mime_type).unwrap_or(plain).into());
+        }
+        // A host takes an app's content security policy from what it reads, not from the list.
+        if let Some(ui) = definition.meta.get("ui") {
+            part.meta.entry("ui").or_insert_with(|| ui.clone());
+        }
+    }
+    result.member("contents", &contents);
+    // A shared cache would hand what needs a scope to callers who lack it.
+    let public = definition.cache.public && definition.scopes.is_empty();
+    let cache = Cache { public, ..definition.cache };
+    // What depends on a user's answers is not the same resource for the next reader.
+    result.cache(if definition.askers.is_empty() { cache } else { Cache::NEVER });
+}
+
+/// Says whether the method gave its own `_meta`.
+fn write_method(result: &mut ResultWriter, json: &RawValue, revision: Revision) -> bool {
+    let Ok(mut members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json.get()) else {
+        // A JSON-RPC result in MCP is always an object.
+        result.member("result", json);
+        return false;
+    };
+    if revision.is_stateless() {
+        members.remove("resultType");
+    }
+    result.members(&members);
+    members.contains_key("_meta")
+}

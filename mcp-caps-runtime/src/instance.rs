@@ -1,0 +1,101 @@
+use std::{
+    future::poll_fn,
+    pin::pin,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::time::timeout;
+
+use crate::{
+    Capabilities,
+    catalog::{Handler, Owner},
+    dispatch::Invocation,
+    engine::Engine,
+    handles::opaque_debug,
+    schema::Arguments,
+    sync::{Counted, Gauge, Locked, until},
+    table::Row,
+};
+
+/// How long serving waits for a background method that does not reach an await.
+const BACKGROUND_START: Duration = Duration::from_secs(1);
+/// How long cancelled work gets to stop cleanly.
+pub(crate) const GRACE: Duration = Duration::from_millis(800);
+
+type Background = (&'static Row, Arc<Owner>);
+
+/// A server that is ready for any number of clients, on any transports.
+///
+/// Clones share everything. Its `#[background]` methods start when it is first served, and stop at
+/// [`shutdown`](Self::shutdown) or when the last clone is dropped.
+#[derive(Clone)]
+pub struct Instance(Arc<Life>);
+
+struct Life {
+    engine: Arc<Engine>,
+    unstarted: Mutex<Vec<Background>>,
+    starting: Arc<Gauge>,
+}
+
+opaque_debug!(Instance);
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        self.engine.stopping.set();
+    }
+}
+
+impl Instance {
+    pub(crate) fn new(engine: Engine, backgrounds: Vec<Background>) -> Self {
+        let (engine, unstarted) = (Arc::new(engine), Mutex::new(backgrounds));
+        Self(Arc::new(Life { engine, unstarted, starting: Arc::default() }))
+    }
+
+    pub(crate) fn engine(&self) -> &Arc<Engine> {
+        &self.0.engine
+    }
+
+    /// What clients are told: the server's constant, or less after `retain`.
+    pub fn capabilities(&self) -> Capabilities {
+        self.engine().shared.capabilities
+    }
+
+    /// Starts the background methods, if that has not been done, and lets each reach its first
+    /// await: what they add to the lists before then is there for the first request.
+    pub(crate) async fn start(&self) {
+        for background in self.0.unstarted.locked().drain(..) {
+            let counted = [self.0.starting.enter(), self.engine().detached.enter()];
+            tokio::spawn(run_background(self.engine().clone(), background, counted));
+        }
+        if self.0.starting.count() > 0 {
+            let _ = timeout(BACKGROUND_START, self.0.starting.empty()).await;
+        }
+    }
+
+    /// Stops serving. Clients' requests get a moment to finish, and background methods are dropped
+    /// at their next await.
+    pub async fn shutdown(&self) {
+        let engine = self.engine();
+        engine.stopping.set();
+        let stopped = async {
+            engine.running.empty().await;
+            engine.detached.empty().await;
+        };
+        let _ = timeout(GRACE, stopped).await;
+    }
+}
+
+async fn run_background(engine: Arc<Engine>, (row, owner): Background, [starting, _running]: [Counted; 2]) {
+    let handler = Handler::Row(row.run);
+    let mut work = pin!(Invocation::new(&engine, &owner, None, Arguments::default()).run(&handler, true));
+    let mut starting = Some(starting);
+    let work = poll_fn(|cx| {
+        let poll = work.as_mut().poll(cx);
+        starting = None;
+        poll
+    });
+    if let Some(Err(error)) = until(engine.stopping.wait(), pin!(work)).await {
+        crate::run::report(format_args!("the background method `{}` stopped: {error}", row.name));
+    }
+}

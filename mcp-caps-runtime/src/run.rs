@@ -1,0 +1,174 @@
+//! A whole `main`.
+
+use std::{
+    ffi::OsString,
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    pin::pin,
+    process::ExitCode,
+};
+
+use crate::{Builder, Instance, Revision, ServeError, Server, transport::Pipes};
+
+const WRONG_CALL: u8 = 2;
+
+/// Serves `server` as the command line says: over stdio by default, or with `--http ADDR`
+/// (feature `http`). `--capabilities`, `--manifest` and `--help` print and exit.
+///
+/// It makes its own tokio runtime, so call it from a plain `main`. [`Builder`] has the settings.
+pub fn run(server: impl Server) -> ExitCode {
+    Builder::new(server).run()
+}
+
+enum Command {
+    Stdio,
+    Http(String),
+    Capabilities,
+    Manifest,
+    Help,
+}
+
+impl Command {
+    fn parse(args: Vec<OsString>) -> Result<Self, String> {
+        let mut args = args.iter().map(|arg| arg.to_string_lossy());
+        let Some(flag) = args.next() else { return Ok(Self::Stdio) };
+        let command = match &*flag {
+            "--stdio" => Self::Stdio,
+            "--capabilities" => Self::Capabilities,
+            "--manifest" => Self::Manifest,
+            "--help" | "-h" => Self::Help,
+            "--http" => Self::Http(args.next().ok_or("`--http` needs a port or an address")?.into()),
+            _ => match flag.strip_prefix("--http=") {
+                Some(address) => Self::Http(address.into()),
+                None => return Err(format!("unknown argument {flag:?}")),
+            },
+        };
+        match args.next() {
+            Some(extra) => Err(format!("unexpected argument {extra:?} after {flag:?}")),
+            None => Ok(command),
+        }
+    }
+}
+
+impl Builder {
+    /// As [`run`], with these settings.
+    pub fn run(self) -> ExitCode {
+        self.run_with(std::env::args_os().skip(1))
+    }
+
+    /// As [`run`], for a program that has taken flags of its own: `args` are those left, without
+    /// the program's name.
+    pub fn run_with(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+        self.run_command(Command::parse(args.into_iter().map(Into::into).collect()))
+    }
+
+    fn run_command(self, command: Result<Command, String>) -> ExitCode {
+        match command.map(|command| self.carry_out(command)) {
+            Ok(Ok(())) => ExitCode::SUCCESS,
+            Ok(Err(error)) => {
+                report(format_args!("error: {error}"));
+                ExitCode::FAILURE
+            }
+            Err(mistake) => {
+                report(format_args!("error: {mistake}; see --help"));
+                ExitCode::from(WRONG_CALL)
+            }
+        }
+    }
+
+    fn carry_out(self, command: Command) -> Result<(), ServeError> {
+        match command {
+            Command::Capabilities => print(self.build()?.capabilities()),
+            Command::Manifest => print(self.build()?.manifest()),
+            Command::Help => print(help(&self.build()?)),
+            Command::Http(_) => Err(ServeError::new(
+                "this server was built without HTTP: turn on the feature `http` of mcp-caps",
+            )),
+            Command::Stdio => {
+                let is_terminal = io::stdin().is_terminal();
+                let pipes = Pipes::take()?;
+                let instance = self.build()?;
+                if is_terminal {
+                    report(format_args!(
+                        "{} is waiting for an MCP client to send JSON-RPC on standard input.\n\
+                         Give this command to a client, or see --help. Ctrl-C stops it.",
+                        title(&instance)
+                    ));
+                }
+                on_own_runtime(instance, async |instance| {
+                    let terminated = pin!(terminated()?);
+                    instance.serve_pipes(pipes, terminated).await
+                })
+            }
+        }
+    }
+}
+
+fn on_own_runtime(
+    instance: Instance,
+    serve: impl AsyncFnOnce(&Instance) -> Result<(), ServeError>,
+) -> Result<(), ServeError> {
+    if tokio::runtime::Handle::try_current().is_ok() {
+        return Err(ServeError::new(
+            "`run` makes its own tokio runtime: call it from a plain `fn main`, \
+             or use `Builder::new(server).build()?.serve_stdio().await`",
+        ));
+    }
+    // Every request in flight may be a plain `fn` that blocks, and may itself need a thread.
+    let threads = instance.engine().shared.limits.requests_in_flight.clamp(1, 1 << 20) + 512;
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(threads).build()?;
+    let served = runtime.block_on(async move { serve(&instance).await });
+    // Dropping it would wait for handlers that still block.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+    served
+}
+
+/// Catches SIGTERM and Ctrl-C from now on, and waits for either.
+fn terminated() -> io::Result<impl Future<Output = ()> + Send> {
+    #[cfg(unix)]
+    let mut signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]
+    };
+    #[cfg(windows)]
+    let mut signals = [tokio::signal::windows::ctrl_c()?];
+    Ok(std::future::poll_fn(move |cx| match signals.iter_mut().any(|it| it.poll_recv(cx).is_ready()) {
+        true => std::task::Poll::Ready(()),
+        false => std::task::Poll::Pending,
+    }))
+}
+
+fn title(instance: &Instance) -> String {
+    let info = instance.engine().about.info(Revision::LATEST);
+    format!("{} {}", info.name, info.version)
+}
+
+fn help(instance: &Instance) -> String {
+    let instructions = instance.engine().about.instructions.as_deref();
+    let summary = instructions.and_then(|text| text.split("\n\n").next()).unwrap_or("An MCP server.");
+    let http = match cfg!(feature = "http") {
+        true => "\n  --http ADDR      Serve Streamable HTTP at /mcp; a bare port binds 127.0.0.1",
+        false => "",
+    };
+    format!(
+        "{}\n{summary}\n\n\
+         With no option it serves MCP on standard input and output.\n\n\
+         Options:{http}\n  \
+         --capabilities   Print what the server declares\n  \
+         --manifest       Print its identity, capabilities and lists, to commit and diff\n  \
+         -h, --help       Print this",
+        title(instance)
+    )
+}
+
+fn print(text: impl Display) -> Result<(), ServeError> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if no one reads there.
+pub(crate) fn report(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

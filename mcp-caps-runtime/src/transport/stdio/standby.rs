@@ -1,0 +1,73 @@
+use std::{
+    sync::{Condvar, Mutex, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use crate::sync::Locked;
+
+/// A baton that lies for one to two of these is taken.
+const TICK: Duration = Duration::from_millis(1);
+
+/// The right to read, which its holder puts down before anything that might run long.
+pub(super) struct Baton<T> {
+    state: Mutex<State<T>>,
+    stirred: Condvar,
+}
+
+struct State<T> {
+    lying: Option<T>,
+    /// How often it has been put down.
+    turn: u64,
+    standby_sleeps: bool,
+    is_retired: bool,
+}
+
+impl<T> Default for Baton<T> {
+    fn default() -> Self {
+        let state = State { lying: None, turn: 0, standby_sleeps: false, is_retired: false };
+        Self { state: Mutex::new(state), stirred: Condvar::new() }
+    }
+}
+
+impl<T> Baton<T> {
+    /// Does `work`, and then gives `held` back, unless the standby has taken it.
+    pub fn put_down(&self, held: T, work: impl FnOnce()) -> Option<T> {
+        let mut state = self.state.locked();
+        state.lying = Some(held);
+        state.turn += 1;
+        let (turn, must_wake) = (state.turn, std::mem::take(&mut state.standby_sleeps));
+        drop(state);
+        if must_wake {
+            self.stirred.notify_one();
+        }
+        work();
+        let mut state = self.state.locked();
+        if state.turn == turn { state.lying.take() } else { None }
+    }
+
+    /// Waits until the baton has lain too long, and takes it; `None` once it is retired.
+    pub fn stand_by(&self) -> Option<T> {
+        loop {
+            let seen = self.state.locked().turn;
+            thread::sleep(TICK);
+            let mut state = self.state.locked();
+            if state.turn != seen {
+                continue;
+            }
+            if state.lying.is_some() || state.is_retired {
+                return state.lying.take();
+            }
+            // An idle server does not tick.
+            state.standby_sleeps = true;
+            let woken = self.stirred.wait_while(state, |state| state.standby_sleeps);
+            drop(woken.unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+
+    pub fn retire(&self) {
+        let mut state = self.state.locked();
+        (state.is_retired, state.standby_sleeps) = (true, false);
+        self.stirred.notify_one();
+    }
+}

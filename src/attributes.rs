@@ -1,0 +1,1 @@
+//! The attribute macros, documented here so that their examples are doctests.

@@ -1,0 +1,30 @@
+//! MCP servers whose capabilities are derived from their handlers at compile time.
+
+#![warn(missing_docs)]
+
+mod attributes;
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use attributes::*;
+#[cfg(feature = "ask")]
+pub use mcp_caps_runtime::{Ask, ask};
+pub use mcp_caps_runtime::{
+    Amount, Annotations, Builder, CallInfo, Caller, Cancel, Capabilities, Chosen,
+    ClientCapabilities, Content, ContentKind, Contents, EntryHandler, Error, Handled, HandlerInfo,
+    Icon, Instance, Json, Kind, Level, Limits, ListError, Log, Message, Meta, Next, Nullable, Page,
+    Progress, PromptEntry, PromptList, Resource, ResourceEntry, ResourceList, ResourceUpdates,
+    Revision, Role, RpcError, ServeError, Server, Subscribed, Theme, ToolEntry, ToolList,
+    UnknownRevision, encode_path, encode_segment, run,
+};
+
+/// The attributes, the handles, and what handlers return.
+pub mod prelude {
+    #[cfg(feature = "ask")]
+    pub use crate::Ask;
+    pub use crate::{
+        Caller, Cancel, Chosen, Content, Contents, Json, Log, Message, Nullable, Page, Progress,
+        PromptList, Resource, ResourceList, ResourceUpdates, ToolList, attributes::*,
+    };
+}

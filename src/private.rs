@@ -1,0 +1,1 @@
+//! What generated code uses. None of it is public API.
