@@ -2,14 +2,12 @@
 
 #![warn(missing_docs)]
 
-mod attributes;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+mod attributes;
 
 pub use attributes::*;
-#[cfg(feature = "ask")]
-pub use mcp_caps_runtime::{Ask, ask};
 pub use mcp_caps_runtime::{
     Amount, Annotations, Builder, CallInfo, Caller, Cancel, Capabilities, Chosen,
     ClientCapabilities, Content, ContentKind, Contents, EntryHandler, Error, Handled, HandlerInfo,
@@ -18,6 +16,8 @@ pub use mcp_caps_runtime::{
     Revision, Role, RpcError, ServeError, Server, Subscribed, Theme, ToolEntry, ToolList,
     UnknownRevision, encode_path, encode_segment, run,
 };
+#[cfg(feature = "ask")]
+pub use mcp_caps_runtime::{Ask, ask};
 
 /// The attributes, the handles, and what handlers return.
 pub mod prelude {

@@ -76,7 +76,12 @@ impl Builder {
         Self::erased(Box::new(server), S::NODE, root, &S::FOLDED)
     }
 
-    fn erased(server: Box<Erased>, node: &'static Node, root: Arc<Owner>, declared: &Capabilities) -> Self {
+    fn erased(
+        server: Box<Erased>,
+        node: &'static Node,
+        root: Arc<Owner>,
+        declared: &Capabilities,
+    ) -> Self {
         Self {
             server,
             node,
@@ -159,7 +164,11 @@ impl Builder {
 
 fn collect(node: &'static Node, owner: &Arc<Owner>, handlers: &mut Vec<HandlerInfo>) {
     for row in node.blocks.iter().copied().flatten() {
-        handlers.push(HandlerInfo { row, name: owner.prefixed(row.kind, row.name), owner: owner.clone() });
+        handlers.push(HandlerInfo {
+            row,
+            name: owner.prefixed(row.kind, row.name),
+            owner: owner.clone(),
+        });
     }
     for mount in node.mounts {
         collect(mount.node, &owner.mounted(mount), handlers);
@@ -175,7 +184,9 @@ fn fold_again(handlers: &[HandlerInfo]) -> Result<Capabilities, ServeError> {
             && !handlers.iter().any(|other| other.uri() == Some(ui))
         {
             let name = &handler.name;
-            return Err(ServeError::new(format!("`retain` kept the tool `{name}` but left out its app, {ui}")));
+            return Err(ServeError::new(format!(
+                "`retain` kept the tool `{name}` but left out its app, {ui}"
+            )));
         }
     }
     match capabilities.is_empty() {

@@ -91,10 +91,13 @@ impl Draft {
         for (param, ident) in params.iter().zip(IDENTS) {
             match *param {
                 ParamKind::Argument(ty) => {
-                    let field = Field { ident, name: ident, description: "", ty, rules: &FLATTENED };
+                    let field =
+                        Field { ident, name: ident, description: "", ty, rules: &FLATTENED };
                     definition.fields.push(field);
                 }
-                ParamKind::Handle(handle) => definition.flags = definition.flags.with(handle.flags()),
+                ParamKind::Handle(handle) => {
+                    definition.flags = definition.flags.with(handle.flags())
+                }
                 ParamKind::Asked(_) => {}
             }
         }

@@ -94,7 +94,8 @@ impl Hub {
     }
 
     fn subscribe(&self, state: &mut State, key: u64, uri: &str) {
-        let uri = state.subscribers.get_key_value(uri).map_or_else(|| uri.into(), |it| it.0.clone());
+        let uri =
+            state.subscribers.get_key_value(uri).map_or_else(|| uri.into(), |it| it.0.clone());
         if state.listeners.get_mut(&key).is_some_and(|listener| listener.uris.insert(uri.clone())) {
             state.subscriptions += 1;
             let subscribers = state.subscribers.entry(uri).or_default();

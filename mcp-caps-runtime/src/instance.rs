@@ -86,9 +86,14 @@ impl Instance {
     }
 }
 
-async fn run_background(engine: Arc<Engine>, (row, owner): Background, [starting, _running]: [Counted; 2]) {
+async fn run_background(
+    engine: Arc<Engine>,
+    (row, owner): Background,
+    [starting, _running]: [Counted; 2],
+) {
     let handler = Handler::Row(row.run);
-    let mut work = pin!(Invocation::new(&engine, &owner, None, Arguments::default()).run(&handler, true));
+    let mut work =
+        pin!(Invocation::new(&engine, &owner, None, Arguments::default()).run(&handler, true));
     let mut starting = Some(starting);
     let work = poll_fn(|cx| {
         let poll = work.as_mut().poll(cx);

@@ -43,7 +43,8 @@ impl Lists {
             let mut entries = catalog.entries(kind, 0, usize::MAX, wanted);
             // Moving a handler in the source changes no contract, so it must not show in a diff.
             entries.sort_unstable_by(|a, b| a.key().cmp(b.key()));
-            let listings = entries.iter().map(|entry| serde_json::from_slice(entry.listing(Revision::LATEST)));
+            let listings =
+                entries.iter().map(|entry| serde_json::from_slice(entry.listing(Revision::LATEST)));
             listings.collect::<serde_json::Result<Vec<Value>>>()
         };
         Ok(Self {

@@ -102,7 +102,8 @@ impl Outbox {
     /// Wakes the reader if there is something for it.
     pub fn wake(&self) {
         let mut queue = self.queue.locked();
-        let reader = if queue.bytes.is_empty() && !queue.closed { None } else { queue.reader.take() };
+        let reader =
+            if queue.bytes.is_empty() && !queue.closed { None } else { queue.reader.take() };
         drop(queue);
         reader.into_iter().for_each(Waker::wake);
     }

@@ -37,7 +37,9 @@ impl Command {
             "--capabilities" => Self::Capabilities,
             "--manifest" => Self::Manifest,
             "--help" | "-h" => Self::Help,
-            "--http" => Self::Http(args.next().ok_or("`--http` needs a port or an address")?.into()),
+            "--http" => {
+                Self::Http(args.next().ok_or("`--http` needs a port or an address")?.into())
+            }
             _ => match flag.strip_prefix("--http=") {
                 Some(address) => Self::Http(address.into()),
                 None => return Err(format!("unknown argument {flag:?}")),
@@ -116,7 +118,10 @@ fn on_own_runtime(
     }
     // Every request in flight may be a plain `fn` that blocks, and may itself need a thread.
     let threads = instance.engine().shared.limits.requests_in_flight.clamp(1, 1 << 20) + 512;
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(threads).build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(threads)
+        .build()?;
     let served = runtime.block_on(async move { serve(&instance).await });
     // Dropping it would wait for handlers that still block.
     runtime.shutdown_timeout(std::time::Duration::from_millis(100));
@@ -132,9 +137,11 @@ fn terminated() -> io::Result<impl Future<Output = ()> + Send> {
     };
     #[cfg(windows)]
     let mut signals = [tokio::signal::windows::ctrl_c()?];
-    Ok(std::future::poll_fn(move |cx| match signals.iter_mut().any(|it| it.poll_recv(cx).is_ready()) {
-        true => std::task::Poll::Ready(()),
-        false => std::task::Poll::Pending,
+    Ok(std::future::poll_fn(move |cx| {
+        match signals.iter_mut().any(|it| it.poll_recv(cx).is_ready()) {
+            true => std::task::Poll::Ready(()),
+            false => std::task::Poll::Pending,
+        }
     }))
 }
 
@@ -145,7 +152,8 @@ fn title(instance: &Instance) -> String {
 
 fn help(instance: &Instance) -> String {
     let instructions = instance.engine().about.instructions.as_deref();
-    let summary = instructions.and_then(|text| text.split("\n\n").next()).unwrap_or("An MCP server.");
+    let summary =
+        instructions.and_then(|text| text.split("\n\n").next()).unwrap_or("An MCP server.");
     let http = match cfg!(feature = "http") {
         true => "\n  --http ADDR      Serve Streamable HTTP at /mcp; a bare port binds 127.0.0.1",
         false => "",

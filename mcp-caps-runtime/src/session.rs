@@ -75,7 +75,13 @@ impl Session {
         let mut state = self.state.locked();
         with(match &mut state.listening {
             Some(listening) => listening,
-            none => none.insert(shared.hub.listen(&self.outbox, None, Flags::LISTS_CHANGE, &[], None)?),
+            none => none.insert(shared.hub.listen(
+                &self.outbox,
+                None,
+                Flags::LISTS_CHANGE,
+                &[],
+                None,
+            )?),
         })
     }
 
@@ -93,7 +99,8 @@ impl Session {
 
     pub fn finish(&self, request: &Arc<Request>) {
         // After a cancellation, the id may already belong to a newer request.
-        if let hash_map::Entry::Occupied(place) = self.state.locked().requests.entry(request.id.clone())
+        if let hash_map::Entry::Occupied(place) =
+            self.state.locked().requests.entry(request.id.clone())
             && Arc::ptr_eq(place.get(), request)
         {
             place.remove();
@@ -140,7 +147,8 @@ impl Session {
     }
 
     pub fn answered(&self, id: &Id, answer: Result<&RawValue, &RawValue>) {
-        let question = id.json().parse().ok().and_then(|id| self.state.locked().questions.remove(&id));
+        let question =
+            id.json().parse().ok().and_then(|id| self.state.locked().questions.remove(&id));
         if let Some(question) = question {
             // The asker may just have been dropped.
             let _ = question.send(answer.map(ToOwned::to_owned).map_err(ToOwned::to_owned));
@@ -159,7 +167,8 @@ impl Session {
         self.end_input();
         let mut state = self.state.locked();
         state.listening = None;
-        let (requests, streams) = (std::mem::take(&mut state.requests), std::mem::take(&mut state.streams));
+        let (requests, streams) =
+            (std::mem::take(&mut state.requests), std::mem::take(&mut state.streams));
         drop(state);
         requests.into_values().for_each(|request| request.abandon());
         streams.into_values().for_each(Stream::finish);

@@ -52,7 +52,11 @@ opaque_debug!(Next);
 opaque_debug!(Handled);
 
 impl CallInfo {
-    pub(crate) fn new(envelope: &Envelope<'_>, request: &Arc<Request>, entry: Option<Arc<Entry>>) -> Self {
+    pub(crate) fn new(
+        envelope: &Envelope<'_>,
+        request: &Arc<Request>,
+        entry: Option<Arc<Entry>>,
+    ) -> Self {
         let target = envelope.target().map(|target| (*target).to_owned());
         Self(Arc::new(Facts {
             request: request.clone(),
@@ -130,7 +134,11 @@ impl Drop for CancelOnDrop {
     }
 }
 
-pub(crate) fn run(engine: &Arc<Engine>, call: CallInfo, work: Work) -> BoxFuture<'static, Result<Response, Error>> {
+pub(crate) fn run(
+    engine: &Arc<Engine>,
+    call: CallInfo,
+    work: Work,
+) -> BoxFuture<'static, Result<Response, Error>> {
     let request = call.0.request.clone();
     // A wrapper's timer could not fire while a plain `fn` held the thread that polls it.
     request.state.may_block.store(false, Ordering::Relaxed);
@@ -139,7 +147,10 @@ pub(crate) fn run(engine: &Arc<Engine>, call: CallInfo, work: Work) -> BoxFuture
         let handled = contained(pin!(next.run())).await?;
         match Arc::ptr_eq(&handled.request, &request) {
             true => Ok(handled.response),
-            false => Err(Error::protocol(crate::error::INTERNAL_ERROR, "A wrapper returned another request's result")),
+            false => Err(Error::protocol(
+                crate::error::INTERNAL_ERROR,
+                "A wrapper returned another request's result",
+            )),
         }
     })
 }

@@ -5,7 +5,9 @@ use crate::{
     Capabilities, Icon, Meta,
     capabilities::{Flags, TASKS_EXTENSION, UI_EXTENSION},
     schema::{Field, TypeInfo, doc_text},
-    table::{Adapter, BoxFuture, Call, Complete, Hints, Kind, Outcome, ParamKind, Row, TaskSupport},
+    table::{
+        Adapter, BoxFuture, Call, Complete, Hints, Kind, Outcome, ParamKind, Row, TaskSupport,
+    },
     wire::Cache,
 };
 
@@ -118,7 +120,9 @@ impl Definition {
                 ParamKind::Handle(_) => {}
             }
             definition.completions.extend(param.complete.map(|complete| match complete {
-                Complete::Choices(choices) => (param.name.into(), Completion::Choices(owned(choices))),
+                Complete::Choices(choices) => {
+                    (param.name.into(), Completion::Choices(owned(choices)))
+                }
                 Complete::By(completer) => (param.name.into(), Completion::By(completer)),
             }));
         }
@@ -137,8 +141,11 @@ impl Definition {
             (Flags::TASKS, declared.tasks(), TASKS_EXTENSION),
             (Flags::UI, declared.ui(), UI_EXTENSION),
         ];
-        match needs.into_iter().find(|&(flag, is_declared, _)| self.flags.has(flag) && !is_declared) {
-            Some((.., capability)) => Err(ListError::Undeclared { name: self.name.clone(), capability }),
+        match needs.into_iter().find(|&(flag, is_declared, _)| self.flags.has(flag) && !is_declared)
+        {
+            Some((.., capability)) => {
+                Err(ListError::Undeclared { name: self.name.clone(), capability })
+            }
             None => Ok(()),
         }
     }

@@ -38,7 +38,11 @@ impl Entry {
             .map_err(|reason| ListError::Invalid { name, reason: reason.to_string() })
     }
 
-    fn checked(mut definition: Definition, name: String, owner: &Arc<Owner>) -> Result<Self, Error> {
+    fn checked(
+        mut definition: Definition,
+        name: String,
+        owner: &Arc<Owner>,
+    ) -> Result<Self, Error> {
         let input = match &definition.schema {
             Some(schema) => Input::written(schema, &definition.fields)?,
             None => Input::derive(&definition.fields, owner.extra_args)?,

@@ -25,8 +25,14 @@ impl Owner {
         Self::new(Some(self.clone()), mount.node, mount.project, self.prefix.clone() + mount.prefix)
     }
 
-    fn new(parent: Option<Arc<Self>>, node: &Node, project: Projection, prefix: String) -> Arc<Self> {
-        let extra_args = if node.ignores_extra_args { ExtraArgs::Ignore } else { ExtraArgs::Refuse };
+    fn new(
+        parent: Option<Arc<Self>>,
+        node: &Node,
+        project: Projection,
+        prefix: String,
+    ) -> Arc<Self> {
+        let extra_args =
+            if node.ignores_extra_args { ExtraArgs::Ignore } else { ExtraArgs::Refuse };
         Arc::new(Self { parent, project, prefix, extra_args })
     }
 

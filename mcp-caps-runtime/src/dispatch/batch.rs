@@ -58,7 +58,9 @@ fn split<'a>(
     let limit = engine.shared.limits.batch_messages;
     let fault = match link.agreed().is_some_and(Revision::has_batches) {
         false => "Only revision 2025-03-26 has batches: send one message at a time".into(),
-        true if !(1..=limit).contains(&length) => format!("A batch must have 1 to {limit} messages"),
+        true if !(1..=limit).contains(&length) => {
+            format!("A batch must have 1 to {limit} messages")
+        }
         true => return serde_json::from_str(text).map_err(unreadable),
     };
     Err(Box::new(Incoming::Invalid(None, Error::invalid_request(fault))))
@@ -66,7 +68,9 @@ fn split<'a>(
 
 fn member(text: &str) -> Incoming<'_> {
     match Incoming::parse_one(text) {
-        Incoming::Request(id, envelope) if matches!(envelope.method, Method::Initialize | Method::Listen) => {
+        Incoming::Request(id, envelope)
+            if matches!(envelope.method, Method::Initialize | Method::Listen) =>
+        {
             let fault = format!("`{}` cannot be part of a batch", &*envelope.method_name);
             Incoming::Invalid(Some(id), Error::invalid_request(fault))
         }

@@ -63,7 +63,11 @@ impl Inquiry<'_> {
         let entry = match (target.kind.as_str(), target.name, target.uri) {
             ("ref/prompt", Some(name), _) => self.entry(Kind::Prompt, &name)?,
             ("ref/resource", _, Some(uri)) => self.entry(Kind::Resource, &uri)?,
-            _ => return Err(Error::bad_params("`params.ref` must name a prompt or a resource template")),
+            _ => {
+                return Err(Error::bad_params(
+                    "`params.ref` must name a prompt or a resource template",
+                ));
+            }
         };
         let chosen = Chosen { arguments: context.and_then(|it| it.arguments).map(Arc::new) };
         Ok(Complete { entry, argument, chosen })
@@ -71,9 +75,14 @@ impl Inquiry<'_> {
 }
 
 impl Complete {
-    pub(super) async fn run(self, engine: &Arc<Engine>, request: &Arc<Request>) -> Result<Response, Error> {
+    pub(super) async fn run(
+        self,
+        engine: &Arc<Engine>,
+        request: &Arc<Request>,
+    ) -> Result<Response, Error> {
         let Self { entry, argument, chosen } = self;
-        let completion = entry.definition.completions.iter().find(|(name, _)| *name == argument.name);
+        let completion =
+            entry.definition.completions.iter().find(|(name, _)| *name == argument.name);
         let all = match completion {
             None => Vec::new(),
             Some((_, Completion::Choices(choices))) => {
@@ -82,7 +91,8 @@ impl Complete {
             }
             Some((_, Completion::By(completer))) => {
                 let typed = argument.value.into();
-                let mut invocation = Invocation::of_helper(engine, &entry, request, completer, typed);
+                let mut invocation =
+                    Invocation::of_helper(engine, &entry, request, completer, typed);
                 invocation.context.chosen = chosen;
                 match invocation.run(&Handler::Row(completer.run), true).await? {
                     Reply::Values(values) => values,
@@ -92,7 +102,10 @@ impl Complete {
         };
         let values = &all[..all.len().min(MAX_VALUES)];
         let mut result = ResultWriter::new(&request.id, request.revision);
-        result.member("completion", &Values { values, total: all.len(), has_more: all.len() > MAX_VALUES });
+        result.member(
+            "completion",
+            &Values { values, total: all.len(), has_more: all.len() > MAX_VALUES },
+        );
         Ok(result.sign(&engine.about.signature))
     }
 }

@@ -43,7 +43,9 @@ impl Inquiry<'_> {
     }
 
     fn introduce(&self, result: &mut ResultWriter, revision: Revision) {
-        result.key("capabilities").extend(self.engine.shared.capabilities.to_json(revision).bytes());
+        result
+            .key("capabilities")
+            .extend(self.engine.shared.capabilities.to_json(revision).bytes());
         if let Some(instructions) = &self.engine.about.instructions {
             result.member("instructions", instructions);
         }
@@ -61,6 +63,8 @@ impl Inquiry<'_> {
 
     pub(super) fn session(&self) -> Result<&crate::session::Session, Error> {
         let session = self.link.session.map(|session| &**session);
-        session.ok_or_else(|| Error::invalid_request("This request needs a session: `initialize` first"))
+        session.ok_or_else(|| {
+            Error::invalid_request("This request needs a session: `initialize` first")
+        })
     }
 }

@@ -26,11 +26,16 @@ pub(crate) struct Invoke {
 }
 
 impl Invoke {
-    pub(super) async fn run(self, engine: &Arc<Engine>, request: &Arc<Request>) -> Result<Response, Error> {
+    pub(super) async fn run(
+        self,
+        engine: &Arc<Engine>,
+        request: &Arc<Request>,
+    ) -> Result<Response, Error> {
         let Self { entry, arguments, uri } = self;
         let arguments = arguments.map_err(Error::refused)?;
         let invocation = Invocation::new(engine, &entry.owner, Some(request), arguments);
-        let outcome = invocation.run(&entry.definition.handler, entry.definition.only_reads()).await;
+        let outcome =
+            invocation.run(&entry.definition.handler, entry.definition.only_reads()).await;
         let reply = outcome.map_err(|error| error.about_resource(&uri))?;
         results::success(engine, request, &entry, &uri, reply)
     }
@@ -55,7 +60,13 @@ impl Invocation {
     }
 
     /// For a completer or lister, whose only argument, if it has one, is `value`.
-    pub fn of_helper(engine: &Arc<Engine>, entry: &Entry, request: &Arc<Request>, helper: &Row, value: Value) -> Self {
+    pub fn of_helper(
+        engine: &Arc<Engine>,
+        entry: &Entry,
+        request: &Arc<Request>,
+        helper: &Row,
+        value: Value,
+    ) -> Self {
         let argument = helper.params.iter().find(|it| matches!(it.kind, ParamKind::Argument(_)));
         let arguments = argument.map(|param| Arguments::single(param.ident, value));
         Self::new(engine, &entry.owner, Some(request), arguments.unwrap_or_default())
@@ -97,6 +108,9 @@ impl Invocation {
     }
 }
 
-pub(crate) async fn unless_cancelled(request: &Request, mut work: BoxFuture<'_, Outcome>) -> Outcome {
+pub(crate) async fn unless_cancelled(
+    request: &Request,
+    mut work: BoxFuture<'_, Outcome>,
+) -> Outcome {
     until(request.cancelled(), work.as_mut()).await.unwrap_or_else(|| Err(Error::cancelled()))
 }

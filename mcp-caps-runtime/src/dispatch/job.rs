@@ -40,12 +40,18 @@ impl Work {
     /// What the handlers that it may run take.
     fn flags(&self, engine: &Engine) -> Flags {
         match self {
-            Self::List(list) if list.method == Method::ListResources => engine.shared.capabilities.flags(),
+            Self::List(list) if list.method == Method::ListResources => {
+                engine.shared.capabilities.flags()
+            }
             _ => self.entry().map_or(Flags::NONE, |entry| entry.definition.flags),
         }
     }
 
-    pub async fn run(self, engine: &Arc<Engine>, request: &Arc<Request>) -> Result<Response, Error> {
+    pub async fn run(
+        self,
+        engine: &Arc<Engine>,
+        request: &Arc<Request>,
+    ) -> Result<Response, Error> {
         match self {
             Self::Invoke(invoke) => invoke.run(engine, request).await,
             // Boxed, so that they do not add to the size of every call's future.
@@ -85,11 +91,14 @@ impl Job {
         let engine = inquiry.engine.clone();
         let limit = engine.shared.limits.requests_in_flight;
         if engine.running.count() >= limit {
-            return Err(Error::busy(format!("The server has its limit of {limit} requests in flight")));
+            return Err(Error::busy(format!(
+                "The server has its limit of {limit} requests in flight"
+            )));
         }
         let flags = work.flags(&engine);
         let is_wrapped = !engine.wrappers.is_empty();
-        let request = inquiry.request(is_wrapped || flags.has_any(Flags::READS_CLIENT.with(Flags::TASKS)));
+        let request =
+            inquiry.request(is_wrapped || flags.has_any(Flags::READS_CLIENT.with(Flags::TASKS)));
         if let Some(session) = &request.session {
             session.begin(&request)?;
         }
@@ -111,12 +120,18 @@ impl Job {
                 request.span.record_cancelled();
                 return None;
             }
-            let mut response = result.unwrap_or_else(|it| results::failure(&engine, &request, method, it));
+            let mut response =
+                result.unwrap_or_else(|it| results::failure(&engine, &request, method, it));
             request.span.record_verdict(response.verdict);
             response.counted = counted;
             Some(response)
         };
-        Ok(Self { requests, entry, streams: flags.has(Flags::STREAMS), answer: inquiry.span.instrument(answer) })
+        Ok(Self {
+            requests,
+            entry,
+            streams: flags.has(Flags::STREAMS),
+            answer: inquiry.span.instrument(answer),
+        })
     }
 
     /// Says where the messages that precede the response go.
@@ -141,7 +156,8 @@ pub(super) fn count(engine: &Engine, session: Option<&Arc<Session>>) -> [Option<
 impl Inquiry<'_> {
     fn request(&self, reads_client: bool) -> Arc<Request> {
         let (meta, session) = (&self.envelope.params.meta, self.link.session);
-        let is_token = |json: &str| json.starts_with(|it: char| it == '"' || it == '-' || it.is_ascii_digit());
+        let is_token =
+            |json: &str| json.starts_with(|it: char| it == '"' || it == '-' || it.is_ascii_digit());
         Arc::new(Request {
             id: self.id.clone(),
             revision: self.revision,
@@ -153,7 +169,10 @@ impl Inquiry<'_> {
                 (true, false) => session.and_then(|session| session.client()),
             },
             log_level: meta.log_level,
-            progress_token: meta.progress_token.filter(|it| is_token(it.get())).map(ToOwned::to_owned),
+            progress_token: meta
+                .progress_token
+                .filter(|it| is_token(it.get()))
+                .map(ToOwned::to_owned),
             span: self.span.clone(),
             state: RequestState::default(),
         })

@@ -68,9 +68,11 @@ impl Inquiry<'_> {
         }
         let cursor = match self.envelope.params.cursor {
             // Some clients ask for the first page with an empty cursor.
-            Some(json) if json.get() != r#""""# => Text::of(Some(json))
-                .and_then(|text| text.parse().ok())
-                .ok_or_else(|| Error::bad_params("Invalid cursor: send a `nextCursor` as it was given"))?,
+            Some(json) if json.get() != r#""""# => {
+                Text::of(Some(json)).and_then(|text| text.parse().ok()).ok_or_else(|| {
+                    Error::bad_params("Invalid cursor: send a `nextCursor` as it was given")
+                })?
+            }
             _ => Cursor::default(),
         };
         Ok(List { method: self.envelope.method, cursor })
@@ -94,7 +96,11 @@ impl Items<'_> {
 }
 
 impl List {
-    pub(super) async fn run(self, engine: &Arc<Engine>, request: &Arc<Request>) -> Result<Response, Error> {
+    pub(super) async fn run(
+        self,
+        engine: &Arc<Engine>,
+        request: &Arc<Request>,
+    ) -> Result<Response, Error> {
         let Self { method, cursor: Cursor { order: first, mut within } } = self;
         let (kind, key, changes) = match method {
             Method::ListTools => (Kind::Tool, "tools", Flags::TOOLS_CHANGE),
@@ -104,7 +110,8 @@ impl List {
         };
         let (shared, origin, revision) = (&engine.shared, &request.origin, request.revision);
         let page_size = shared.limits.page_size.max(1);
-        let lister = |entry: &Entry| entry.definition.lister.filter(|_| method == Method::ListResources);
+        let lister =
+            |entry: &Entry| entry.definition.lister.filter(|_| method == Method::ListResources);
         let entries = shared.catalog.entries(kind, first, page_size.saturating_add(1), |entry| {
             let belongs = match lister(entry) {
                 Some(_) => origin.authorize(entry).is_ok(),
@@ -115,7 +122,9 @@ impl List {
 
         let mut result = ResultWriter::new(&request.id, revision);
         let mut items = Items { bytes: result.key(key), count: 0 };
-        items.bytes.reserve(entries.iter().map(|it| it.listing(revision).len() + 1).sum::<usize>() + 256);
+        items
+            .bytes
+            .reserve(entries.iter().map(|it| it.listing(revision).len() + 1).sum::<usize>() + 256);
         items.bytes.push(b'[');
         let mut next = None;
         for (place, entry) in entries.iter().enumerate() {
@@ -127,11 +136,13 @@ impl List {
                 items.next().extend(entry.listing(revision));
                 continue;
             };
-            let from = if entry.order == first { std::mem::take(&mut within) } else { Within::Start };
+            let from =
+                if entry.order == first { std::mem::take(&mut within) } else { Within::Start };
             let page = instances(engine, request, entry, lister, &from).await?;
             let (resources, rest) = cut(page, &from, page_size - items.count);
             for mut resource in resources {
-                resource.mime_type = resource.mime_type.or_else(|| entry.definition.mime_type.clone());
+                resource.mime_type =
+                    resource.mime_type.or_else(|| entry.definition.mime_type.clone());
                 resource.lower(revision);
                 write_json(items.next(), &resource);
             }

@@ -72,7 +72,8 @@ impl Inquiry<'_> {
         let mut filter = Filter {
             tools_list_changed: wanted.tools_list_changed && declared.tools_list_changed(),
             prompts_list_changed: wanted.prompts_list_changed && declared.prompts_list_changed(),
-            resources_list_changed: wanted.resources_list_changed && declared.resources_list_changed(),
+            resources_list_changed: wanted.resources_list_changed
+                && declared.resources_list_changed(),
             resource_subscriptions: Vec::new(),
         };
         if declared.subscribe() {
@@ -110,7 +111,8 @@ impl Listen {
             return Ok(None);
         }
         let stream = Some(self.id.clone());
-        let listening = self.shared.hub.listen(outbox, stream, lists, uris, Some(&acknowledgement))?;
+        let listening =
+            self.shared.hub.listen(outbox, stream, lists, uris, Some(&acknowledgement))?;
         Ok(Some(Stream { listening, outbox: outbox.clone(), farewell }))
     }
 

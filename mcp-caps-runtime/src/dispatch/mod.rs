@@ -69,7 +69,9 @@ fn request(engine: &Arc<Engine>, link: &Link<'_>, id: Id, envelope: &Envelope<'_
         Ok(revision) => {
             span.record_revision(revision);
             let inquiry = Inquiry { engine, link, id: &id, revision, envelope, span: &span };
-            inquiry.plan().unwrap_or_else(|it| Step::Respond(Response::error(Some(&id), revision, it)))
+            inquiry
+                .plan()
+                .unwrap_or_else(|it| Step::Respond(Response::error(Some(&id), revision, it)))
         }
         Err(error) => link.refuse(Some(&id), error),
     };
@@ -88,7 +90,8 @@ fn notified(engine: &Engine, session: &Session, envelope: &Envelope<'_>) {
     }
     match &*envelope.method_name {
         "notifications/cancelled" => {
-            let id = envelope.parse_params().ok().and_then(|it: Cancelled<'_>| Id::new(it.request_id));
+            let id =
+                envelope.parse_params().ok().and_then(|it: Cancelled<'_>| Id::new(it.request_id));
             id.into_iter().for_each(|id| session.cancel(&id));
         }
         // If the hub is full, the client is told so when it asks for a list.

@@ -40,9 +40,10 @@ impl Inquiry<'_> {
             Method::Subscribe => return self.subscribe(),
             Method::Unsubscribe => return self.unsubscribe(),
             Method::Listen => return self.listen().map(Step::Listen),
-            Method::ListTools | Method::ListPrompts | Method::ListResources | Method::ListTemplates => {
-                Work::List(self.list()?)
-            }
+            Method::ListTools
+            | Method::ListPrompts
+            | Method::ListResources
+            | Method::ListTemplates => Work::List(self.list()?),
             Method::CallTool => Work::Invoke(self.invoke_named(Kind::Tool)?),
             Method::GetPrompt => Work::Invoke(self.invoke_named(Kind::Prompt)?),
             Method::ReadResource => Work::Invoke(self.read()?),

@@ -30,7 +30,9 @@ pub(crate) fn success(
         (Kind::Tool, Reply::Structured { json, content }) => {
             write_structured(&mut result, entry, json.into(), content, revision)?;
         }
-        (Kind::Prompt, Reply::Messages(messages)) => write_prompt(&mut result, entry, messages, revision),
+        (Kind::Prompt, Reply::Messages(messages)) => {
+            write_prompt(&mut result, entry, messages, revision)
+        }
         (Kind::Resource, Reply::Contents(contents)) => {
             write_read(&mut result, entry, uri, contents, None);
         }
@@ -50,7 +52,12 @@ pub(crate) fn success(
 }
 
 /// A tool's failure is a result, so that the model sees it; any other is a JSON-RPC error.
-pub(crate) fn failure(engine: &Engine, request: &Request, method: Method, error: Error) -> Response {
+pub(crate) fn failure(
+    engine: &Engine,
+    request: &Request,
+    method: Method,
+    error: Error,
+) -> Response {
     if method != Method::CallTool || error.is_protocol() {
         return Response::error(Some(&request.id), request.revision, error);
     }
@@ -78,7 +85,9 @@ fn write_structured(
 ) -> Result<(), Error> {
     if let Some(output) = &entry.output {
         output.check(&json).map_err(|refusal| {
-            Error::new(format!("The tool ran, but its result does not fit its output schema: {refusal}"))
+            Error::new(format!(
+                "The tool ran, but its result does not fit its output schema: {refusal}"
+            ))
         })?;
     }
     let json = match entry.wraps_output(revision) {
@@ -94,7 +103,12 @@ fn write_structured(
     Ok(())
 }
 
-fn write_prompt(result: &mut ResultWriter, entry: &Entry, mut messages: Vec<Message>, revision: Revision) {
+fn write_prompt(
+    result: &mut ResultWriter,
+    entry: &Entry,
+    mut messages: Vec<Message>,
+    revision: Revision,
+) {
     messages.iter_mut().for_each(|message| message.content.lower(revision));
     result.member("description", &entry.definition.description);
     result.member("messages", &messages);
@@ -113,8 +127,10 @@ fn write_read(
             uri.clone_into(&mut part.uri);
         }
         if part.mime_type.is_none() {
-            let plain = if part.as_text().is_some() { "text/plain" } else { "application/octet-stream" };
-            part.mime_type = Some(definition.mime_type.as_deref().or(mime_type).unwrap_or(plain).into());
+            let plain =
+                if part.as_text().is_some() { "text/plain" } else { "application/octet-stream" };
+            part.mime_type =
+                Some(definition.mime_type.as_deref().or(mime_type).unwrap_or(plain).into());
         }
         // A host takes an app's content security policy from what it reads, not from the list.
         if let Some(ui) = definition.meta.get("ui") {

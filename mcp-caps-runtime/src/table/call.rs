@@ -8,13 +8,8 @@ use serde_json::value::RawValue;
 
 use super::Erased;
 use crate::{
-    Chosen, Content, Contents, Message, Page,
-    catalog::Owner,
-    error::Error,
-    request::Request,
-    schema::Arguments,
-    shared::Shared,
-    sync::Locked,
+    Chosen, Content, Contents, Message, Page, catalog::Owner, error::Error, request::Request,
+    schema::Arguments, shared::Shared, sync::Locked,
 };
 
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;

@@ -31,7 +31,10 @@ impl Span {
         work()
     }
 
-    pub fn instrument<T>(&self, work: impl Future<Output = T> + Send + 'static) -> BoxFuture<'static, T> {
+    pub fn instrument<T>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> BoxFuture<'static, T> {
         Box::pin(work)
     }
 }

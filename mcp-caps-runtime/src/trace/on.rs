@@ -112,7 +112,10 @@ impl Span {
         self.span.in_scope(work)
     }
 
-    pub fn instrument<T>(&self, work: impl Future<Output = T> + Send + 'static) -> BoxFuture<'static, T> {
+    pub fn instrument<T>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> BoxFuture<'static, T> {
         Box::pin(work.instrument(self.span.clone()))
     }
 }

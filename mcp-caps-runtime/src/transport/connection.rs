@@ -48,7 +48,9 @@ impl Connection {
                 return Accepted::Run(job);
             }
             Step::Listen(listen) => {
-                if let Err(error) = self.session.keep_stream(listen.id.clone(), || listen.open(self.outbox())) {
+                if let Err(error) =
+                    self.session.keep_stream(listen.id.clone(), || listen.open(self.outbox()))
+                {
                     self.outbox().send_quietly(&listen.refuse(error).bytes);
                 }
             }

@@ -23,7 +23,15 @@ pub(crate) struct Lines {
 
 impl Lines {
     pub fn new(limit: usize) -> Self {
-        Self { buffer: Vec::new(), start: 0, searched: 0, end: 0, limit, is_skipping: false, has_ended: false }
+        Self {
+            buffer: Vec::new(),
+            start: 0,
+            searched: 0,
+            end: 0,
+            limit,
+            is_skipping: false,
+            has_ended: false,
+        }
     }
 
     /// The next message, or `None` if more must be read first.

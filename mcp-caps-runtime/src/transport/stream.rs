@@ -53,7 +53,10 @@ impl Instance {
     }
 }
 
-async fn read_all(connection: &Connection, mut input: Pin<&mut (dyn AsyncRead + Send + '_)>) -> io::Result<()> {
+async fn read_all(
+    connection: &Connection,
+    mut input: Pin<&mut (dyn AsyncRead + Send + '_)>,
+) -> io::Result<()> {
     let mut lines = Lines::new(connection.engine.shared.limits.message_bytes);
     while !lines.has_ended() {
         let mut space = ReadBuf::new(lines.space());
@@ -71,7 +74,10 @@ async fn read_all(connection: &Connection, mut input: Pin<&mut (dyn AsyncRead + 
     Ok(())
 }
 
-async fn write_all(outbox: &Outbox, mut output: Pin<&mut (dyn AsyncWrite + Send + '_)>) -> io::Result<()> {
+async fn write_all(
+    outbox: &Outbox,
+    mut output: Pin<&mut (dyn AsyncWrite + Send + '_)>,
+) -> io::Result<()> {
     let mut bytes = Vec::new();
     while outbox.ready().await {
         outbox.take(&mut bytes);

@@ -45,7 +45,10 @@ impl Deref for Text<'_> {
 }
 
 /// One line or HTTP body.
-#[expect(clippy::large_enum_variant, reason = "it lives briefly on the stack; a box would cost more")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it lives briefly on the stack; a box would cost more"
+)]
 pub(crate) enum Incoming<'a> {
     Request(Id, Envelope<'a>),
     Notification(Envelope<'a>),
@@ -148,7 +151,9 @@ impl<'a> Incoming<'a> {
             (_, None, _) => {
                 Self::Invalid(None, Error::invalid_request("`id` must be a string or an integer"))
             }
-            (_, id, false) => Self::Invalid(id, Error::invalid_request("`jsonrpc` must be \"2.0\"")),
+            (_, id, false) => {
+                Self::Invalid(id, Error::invalid_request("`jsonrpc` must be \"2.0\""))
+            }
         }
     }
 
@@ -262,7 +267,9 @@ fn present<'de, D: Deserializer<'de>>(json: D) -> Result<Option<&'de RawValue>, 
 }
 
 /// Takes an object or `null`, where a derived struct would also take an array.
-fn object<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(json: D) -> Result<T, D::Error> {
+fn object<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(
+    json: D,
+) -> Result<T, D::Error> {
     struct Object<T>(PhantomData<T>);
 
     impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for Object<T> {

@@ -4,6 +4,6 @@ mod incoming;
 mod method;
 mod outgoing;
 
-pub(crate) use incoming::{Envelope, Id, Incoming, Params, Text, salvage_id};
+pub(crate) use incoming::{Envelope, Id, Incoming, Text, salvage_id};
 pub(crate) use method::Method;
 pub(crate) use outgoing::{Cache, Response, ResultWriter, Verdict, notification, write_json};

@@ -26,7 +26,12 @@ pub(super) struct Leader {
 }
 
 impl Leader {
-    pub fn new(connection: &Arc<Connection>, ends: &Arc<Ends>, input: File, lines: Lines) -> Box<Self> {
+    pub fn new(
+        connection: &Arc<Connection>,
+        ends: &Arc<Ends>,
+        input: File,
+        lines: Lines,
+    ) -> Box<Self> {
         let connection = Arc::downgrade(connection);
         Box::new(Self { connection, ends: ends.clone(), baton: Arc::default(), input, lines })
     }
@@ -39,10 +44,13 @@ impl Leader {
     fn lead(mut self: Box<Self>) {
         let (ends, baton) = (self.ends.clone(), self.baton.clone());
         let watched = baton.clone();
-        let standing_by = spawn("reader", move || watched.stand_by().into_iter().for_each(Self::lead));
+        let standing_by =
+            spawn("reader", move || watched.stand_by().into_iter().for_each(Self::lead));
         let _runtime = ends.runtime.enter();
         while let Some(connection) = self.connection.upgrade() {
-            let Some(same) = self.serve_lines(&connection, &baton, standing_by.is_ok()) else { return };
+            let Some(same) = self.serve_lines(&connection, &baton, standing_by.is_ok()) else {
+                return;
+            };
             self = same;
             drop(connection);
             if self.lines.has_ended() {
@@ -73,7 +81,9 @@ impl Leader {
             match accepted {
                 Accepted::Silent => continue,
                 Accepted::Answered => {}
-                Accepted::Run(job) if has_standby && job.entry.as_ref().is_none_or(|it| it.pace.attempt()) => {
+                Accepted::Run(job)
+                    if has_standby && job.entry.as_ref().is_none_or(|it| it.pace.attempt()) =>
+                {
                     let Some(same) = baton.put_down(self, || run_here(connection, job)) else {
                         // The new leader may be waiting for input, and would not write our answer.
                         ends.flush();

@@ -92,7 +92,9 @@ mod system {
         let input = File::from(io::stdin().as_handle().try_clone_to_owned()?);
         let output = File::from(io::stdout().as_handle().try_clone_to_owned()?);
         let null = File::open("NUL")?.into_raw_handle();
-        for (which, handle) in [(STD_INPUT_HANDLE, null), (STD_OUTPUT_HANDLE, io::stderr().as_raw_handle())] {
+        for (which, handle) in
+            [(STD_INPUT_HANDLE, null), (STD_OUTPUT_HANDLE, io::stderr().as_raw_handle())]
+        {
             // SAFETY: std cannot replace a standard stream. Both handles stay open until the process ends.
             if unsafe { SetStdHandle(which, handle) } == 0 {
                 return Err(io::Error::last_os_error());
