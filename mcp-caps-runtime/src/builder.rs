@@ -127,6 +127,21 @@ impl Builder {
         self
     }
 
+    /// Joins a request's span to its caller's trace. `join` gets the span before it starts, with
+    /// the `traceparent` and `tracestate` of the request's `_meta` as an OpenTelemetry propagator
+    /// takes them. It is not called for a request that has no `traceparent`.
+    #[cfg(feature = "tracing")]
+    pub fn join_traces(
+        mut self,
+        join: impl Fn(&tracing::Span, &std::collections::HashMap<String, String>)
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        self.tracing.join = Some(Box::new(join));
+        self
+    }
+
     /// Makes the schemas and tables. Nothing runs until the instance is served.
     pub fn build(self) -> Result<Instance, ServeError> {
         let mut handlers = Vec::new();

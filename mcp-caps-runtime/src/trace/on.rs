@@ -1,5 +1,7 @@
 //! Spans named and filled as OpenTelemetry's conventions for MCP say.
 
+use std::collections::HashMap;
+
 use tracing::{
     Instrument,
     field::{Empty, display},
@@ -8,6 +10,7 @@ use tracing::{
 use crate::{
     Revision,
     catalog::Entry,
+    error::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND},
     origin::Origin,
     table::{BoxFuture, Kind},
     wire::{Envelope, Id, Method, Text, Verdict},
@@ -18,9 +21,20 @@ const OTHER: &str = "_OTHER";
 /// What a client chooses is left out of the span if it is longer than this.
 const MAX_TEXT_BYTES: usize = 512;
 
+/// The caller's mistakes, which the conventions do not count as a server's errors.
+const MISTAKES: [i32; 4] = [
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    INVALID_PARAMS,
+    Revision::LATEST_WITH_HANDSHAKE.resource_not_found_code(),
+];
+
+type Join = Box<dyn Fn(&tracing::Span, &HashMap<String, String>) + Send + Sync>;
+
 #[derive(Default)]
 pub(crate) struct Tracing {
     pub records_arguments: bool,
+    pub join: Option<Join>,
 }
 
 #[derive(Clone)]
@@ -34,6 +48,8 @@ impl Tracing {
         let method = if envelope.method == Method::Other { OTHER } else { &envelope.method_name };
         let meta = &envelope.params.meta;
         let short = |text: &&str| text.len() <= MAX_TEXT_BYTES;
+        let (parent, state) = (Text::of(meta.traceparent), Text::of(meta.tracestate));
+        let (parent, state) = (parent.as_deref().filter(short), state.as_deref().filter(short));
         let span = tracing::info_span!(
             target: "mcp_caps",
             "mcp.request",
@@ -49,11 +65,16 @@ impl Tracing {
             gen_ai.tool.name = Empty,
             gen_ai.tool.call.arguments = Empty,
             gen_ai.prompt.name = Empty,
-            rpc.response.status_code = Empty,
+            rpc.status_code = Empty,
             "error.type" = Empty,
-            traceparent = Text::of(meta.traceparent).as_deref().filter(short),
-            tracestate = Text::of(meta.tracestate).as_deref().filter(short),
+            traceparent = parent,
+            tracestate = state,
         );
+        if let Some(join) = self.join.as_ref().filter(|_| parent.is_some() && !span.is_disabled()) {
+            let context = [("traceparent", parent), ("tracestate", state)].into_iter();
+            let context = context.filter_map(|(key, value)| Some((key.into(), value?.into())));
+            join(&span, &context.collect());
+        }
         Span { span, records_arguments: self.records_arguments }
     }
 }
@@ -97,7 +118,10 @@ impl Span {
             Verdict::Success => return,
             Verdict::ToolError => self.span.record("error.type", "tool_error"),
             Verdict::Error(code) => {
-                self.span.record("rpc.response.status_code", display(code));
+                self.span.record("rpc.status_code", display(code));
+                if MISTAKES.contains(&code) {
+                    return;
+                }
                 self.span.record("error.type", display(code))
             }
         };
