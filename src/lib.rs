@@ -8,6 +8,7 @@ pub mod __private;
 mod attributes;
 
 pub use attributes::*;
+pub use mcp_caps_runtime::testing;
 pub use mcp_caps_runtime::{
     Amount, Annotations, Builder, CallInfo, Caller, Cancel, Capabilities, Chosen,
     ClientCapabilities, Content, ContentKind, Contents, EntryHandler, Error, Handled, HandlerInfo,

@@ -32,6 +32,7 @@ mod sync;
 #[doc(hidden)]
 pub mod table;
 mod tasks;
+pub mod testing;
 mod trace;
 mod transport;
 #[doc(hidden)]
