@@ -25,9 +25,9 @@ impl Secrets {
             return;
         }
         let after_scheme = value.split_once(' ').map(|(_, token)| token);
-        let url_password = value.rsplit_once('@').and_then(|(user, _)| user.rsplit(':').next());
+
         let cookies = value.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
-        let parts = value.lines().chain(after_scheme).chain(url_password).chain(cookies);
+        let parts = value.lines().chain(after_scheme).chain(url_password(value)).chain(cookies);
         let parts = parts.map(str::trim).filter(|part| part.len() >= SHORTEST_SECRET);
         for form in parts.chain([value]) {
             let json = serde_json::Value::from(form).to_string();
@@ -60,6 +60,12 @@ impl Secrets {
         }
         inert(&quote)
     }
+}
+
+/// The password in text such as `postgres://user:password@host/db`.
+pub fn url_password(text: &str) -> Option<&str> {
+    let (user, _) = text.split_once("://")?.1.rsplit_once('@')?;
+    user.split_once(':').map(|(_, password)| password)
 }
 
 pub fn names_a_secret(name: &str) -> bool {

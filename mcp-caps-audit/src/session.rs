@@ -96,7 +96,14 @@ impl<'a> Session<'a> {
         let answer = self.exchange(asked.opening_method(), params, self.patience).await;
         let result: Value = answer.read().unwrap_or_default();
         let (version, revision, info) = match result["protocolVersion"].as_str() {
-            _ if asked.is_stateless() && result["supportedVersions"].is_array() => {
+            _ if asked.is_stateless()
+                && let Some(versions) = result["supportedVersions"].as_array() =>
+            {
+                // No client would go on under this revision, so how it behaves proves nothing.
+                if !versions.iter().any(|version| version == asked.date()) {
+                    let why = format!("its supportedVersions leave out {}", asked.date());
+                    return Err(Answer::None(Fault::Foreign(why)));
+                }
                 (asked.date(), asked, &result["_meta"]["io.modelcontextprotocol/serverInfo"])
             }
             Some(version) if !asked.is_stateless() => {

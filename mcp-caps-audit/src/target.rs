@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use crate::secrets::{Secrets, names_a_secret};
+use crate::secrets::{Secrets, names_a_secret, url_password};
 
 pub struct Server {
     pub name: String,
@@ -56,7 +56,10 @@ impl Target {
     pub fn has_credentials(&self) -> bool {
         match self {
             Self::Process(launch) => {
-                launch.env.iter().any(|(name, _)| names_a_secret(name))
+                launch
+                    .env
+                    .iter()
+                    .any(|(name, value)| names_a_secret(name) || url_password(value).is_some())
                     || !launch.secret_arguments().is_empty()
             }
             Self::Http(Endpoint { url, headers }) => {
@@ -71,7 +74,7 @@ pub fn public_part(url: &Url) -> String {
 }
 
 impl Launch {
-    /// The values in `--api-key VALUE`, `--token=VALUE` and `Authorization: VALUE`.
+    /// The values in `--api-key VALUE`, `--token=VALUE`, `Authorization: VALUE` and `x://user:VALUE@host`.
     fn secret_arguments(&self) -> Vec<&str> {
         let args: Vec<&str> = self.args.iter().filter_map(|arg| arg.to_str()).collect();
         let joined = args.iter().filter_map(|arg| arg.split_once(['=', ':']));
@@ -82,6 +85,7 @@ impl Launch {
             .chain(apart)
             .filter(|(name, _)| !name.contains(char::is_whitespace) && names_a_secret(name))
             .map(|(_, value)| value)
+            .chain(args.iter().filter_map(|arg| url_password(arg)))
             .collect()
     }
 

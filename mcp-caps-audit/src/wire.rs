@@ -126,12 +126,23 @@ pub fn is_id(id: &Value, request: u64) -> bool {
     id.as_f64() == Some(request as f64) || id.as_str() == Some(&request.to_string())
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Deserialize)]
+#[serde(from = "Value")]
 pub struct RpcError {
     pub code: i64,
     pub message: String,
     pub data: Value,
+}
+
+/// A malformed error is still an answer, and need not be waited out.
+impl From<Value> for RpcError {
+    fn from(error: Value) -> Self {
+        Self {
+            code: error["code"].as_i64().unwrap_or_default(),
+            message: error["message"].as_str().or(error.as_str()).unwrap_or_default().to_owned(),
+            data: error["data"].clone(),
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -3,7 +3,11 @@
 use serde::Deserialize;
 
 use crate::observe::{INVENTED, Probe, Subject};
-use crate::wire::{Answer, INVALID_PARAMS, METHOD_NOT_FOUND, REFUSED_BEFORE_DISPATCH, RpcError};
+use crate::wire::{
+    Answer, INVALID_PARAMS, METHOD_NOT_FOUND, REFUSED_BEFORE_DISPATCH, RESOURCE_NOT_FOUND, RpcError,
+};
+
+const NO_SUCH_ENTRY: [&str; 3] = ["not found", "unknown", "no such"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Handling {
@@ -31,10 +35,7 @@ pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
         return Handling::Handled;
     }
     let words = wording(error, probe.method);
-    let like_unknown = matches!(
-        &unknown_method.answer,
-        Answer::Error(usual) if usual.code == error.code && wording(usual, unknown_method.method) == words
-    );
+    let like_unknown = fails_alike(probe, unknown_method);
     let not_found = error.code == METHOD_NOT_FOUND;
     // Some servers have their own code for an unknown method.
     let lacks_method = not_found || (like_unknown && words.contains("method"));
@@ -58,9 +59,22 @@ pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
                 Handling::Unhandled
             }
         }
-        _ if like_unknown && error.code != INVALID_PARAMS => Handling::LikeUnknownMethod,
-        _ => Handling::Handled,
+        _ if [INVALID_PARAMS, RESOURCE_NOT_FOUND].contains(&error.code) => Handling::Handled,
+        _ if like_unknown => Handling::LikeUnknownMethod,
+        Subject::Invented if NO_SUCH_ENTRY.iter().any(|phrase| words.contains(phrase)) => {
+            Handling::Handled
+        }
+        _ => Handling::Unclear,
     }
+}
+
+/// Whether two requests got the same error, apart from their methods' names.
+pub fn fails_alike(one: &Probe, other: &Probe) -> bool {
+    matches!(
+        (&one.answer, &other.answer),
+        (Answer::Error(first), Answer::Error(second))
+            if first.code == second.code && wording(first, one.method) == wording(second, other.method)
+    )
 }
 
 /// The message without the method's name, so that two methods' errors can be compared.

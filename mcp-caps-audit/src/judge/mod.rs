@@ -4,12 +4,12 @@ mod advice;
 mod handling;
 
 use crate::declaration::{Feature, Kind};
-use crate::observe::{Listed, Observations, Probe, suggestions};
+use crate::observe::{Listed, MOST_ENTRY_PROBES, Observations, Probe, suggestions};
 use crate::report::{Audit, Check, Finding, Status, counted};
 use crate::secrets::Secrets;
 use crate::session::{Acknowledged, Greeting, LISTEN};
 use crate::wire::METHOD_NOT_FOUND;
-use handling::{Handling, accepted, handling};
+use handling::{Handling, accepted, fails_alike, handling};
 
 pub struct Judge<'a> {
     pub greeting: &'a Greeting,
@@ -120,15 +120,7 @@ impl Judge<'_> {
                 evidence.doubt("this revision has no logging request to try")
             }
             _ if probes.is_empty() => evidence.doubt("this revision does not define it"),
-            Feature::Completions => {
-                // One argument that can be completed is enough.
-                let best = probes.iter().min_by_key(|probe| match self.handling(probe) {
-                    Handling::Handled => 0,
-                    Handling::LikeUnknownMethod | Handling::Unclear => 1,
-                    Handling::Unhandled => 2,
-                });
-                self.require(feature, best.unwrap_or(&probes[0]), &mut evidence);
-            }
+            Feature::Completions | Feature::Subscribe => self.require_one(feature, &mut evidence),
             _ => {
                 for probe in probes {
                     self.require(feature, probe, &mut evidence);
@@ -153,6 +145,24 @@ impl Judge<'_> {
                 evidence.doubt(format!("{method} is answered like an unknown method"))
             }
             Handling::Unclear => evidence.doubt(format!("{method}: {}", self.quote(probe))),
+        }
+    }
+
+    /// As `require`, for a method that a server may offer for only some of its entries.
+    fn require_one(&self, feature: Feature, evidence: &mut Evidence) {
+        let probes = self.probes(feature);
+        let best = probes.iter().min_by_key(|probe| match self.handling(probe) {
+            Handling::Handled => 0,
+            Handling::LikeUnknownMethod | Handling::Unclear => 1,
+            Handling::Unhandled => 2,
+        });
+        let Some(best) = best else { return };
+        let some_untried = probes.len() == MOST_ENTRY_PROBES;
+        let refused = self.handling(best) == Handling::Unhandled;
+        if refused && some_untried && !fails_alike(best, &self.seen.unknown_method) {
+            evidence.doubt(format!("{} is refused for the entries tried", best.method));
+        } else {
+            self.require(feature, best, evidence);
         }
     }
 
@@ -209,12 +219,18 @@ impl Judge<'_> {
         let offered_all = self.seen.lists[&Kind::Resources].as_ref().is_ok_and(|listing| {
             listing.count > 0 && listing.count == listing.sample.len() && !listing.cut_short
         });
+        // An empty list, unlike a missing one, may mean only that no guess at a template was right.
+        let has_templates = self.seen.templates.as_ref().is_ok_and(|listing| listing.count > 0);
+        let may_know_others =
+            |stream: &Acknowledged| has_templates && stream.resource_subscriptions.is_some();
         match &self.seen.update_stream {
             Some(Err(probe)) => self.require_failed(Feature::Subscribe, probe, evidence),
             Some(Ok(stream)) if agrees_to(stream, Feature::Subscribe) => {
                 evidence.note("acknowledged")
             }
-            _ if offered_all => not_acknowledged(Feature::Subscribe, evidence),
+            Some(Ok(stream)) if offered_all && !may_know_others(stream) => {
+                not_acknowledged(Feature::Subscribe, evidence)
+            }
             _ => evidence
                 .doubt("not acknowledged for the URIs tried, but the server may know others"),
         }

@@ -23,7 +23,8 @@ const WATCH_TIME: Duration = Duration::from_millis(200);
 /// and less still once the server has been seen to do so.
 const UNDECLARED_PATIENCE: Duration = Duration::from_secs(5);
 const IGNORED_PATIENCE: Duration = Duration::from_millis(500);
-const MOST_COMPLETION_PROBES: usize = 16;
+/// How many entries are tried for a method that a server may offer for only some of them.
+pub const MOST_ENTRY_PROBES: usize = 16;
 
 const TEMPLATES: &str = "resources/templates/list";
 const UNKNOWN_METHOD: &str = "mcp-caps-audit/unknown";
@@ -254,10 +255,9 @@ impl Observer<'_, '_> {
                 request(json!({"type": "ref/resource", "uri": template.uri_template}), name)
             })
         });
-        let listed = of_prompts
-            .take(MOST_COMPLETION_PROBES / 2)
-            .chain(of_templates)
-            .take(MOST_COMPLETION_PROBES);
+        let of_templates: Vec<_> = of_templates.take(MOST_ENTRY_PROBES).collect();
+        let room = MOST_ENTRY_PROBES - of_templates.len().min(MOST_ENTRY_PROBES / 2);
+        let listed = of_prompts.take(room).chain(of_templates).take(MOST_ENTRY_PROBES);
         let mut requests: Vec<_> = listed.map(|params| (Subject::Listed, params)).collect();
         let declared = self.declaration.has(Feature::Completions);
         if declared && requests.is_empty() {
@@ -285,30 +285,42 @@ impl Observer<'_, '_> {
     }
 
     /// The URIs to subscribe to, the listed ones first. There is always one.
-    fn subscribable(&self) -> (Subject, Vec<String>) {
+    fn subscribable(&self) -> Vec<(Subject, String)> {
         let listed =
             sample(&self.lists[&Kind::Resources]).iter().filter_map(|entry| entry.uri.clone());
-        let mut uris: Vec<String> = listed.collect();
-        let subject = if uris.is_empty() { Subject::Invented } else { Subject::Listed };
-        uris.extend(sample(&self.templates).iter().map(Entry::template_instance));
+        let guessed = sample(&self.templates).iter().map(Entry::template_instance);
+        let mut uris: Vec<_> = listed.map(|uri| (Subject::Listed, uri)).collect();
+        uris.extend(guessed.map(|uri| (Subject::Invented, uri)));
         if uris.is_empty() {
-            uris.push(self.absent_uri());
+            uris.push((Subject::Invented, self.absent_uri()));
         }
-        (subject, uris)
+        uris
     }
 
+    /// Tries the URIs in turn, because a server may watch only some of its resources.
     async fn subscribe(&mut self) {
-        let (subject, uris) = self.subscribable();
-        let params = json!({"uri": uris[0]});
-        let answer =
-            self.probe(Feature::Subscribe, "resources/subscribe", subject, params.clone()).await;
-        if matches!(answer, Answer::Result(_)) {
-            self.session.request("resources/unsubscribe", params, self.undeclared_patience).await;
+        let tries = if self.declaration.has(Feature::Subscribe) { MOST_ENTRY_PROBES } else { 1 };
+        for (subject, uri) in self.subscribable().into_iter().take(tries) {
+            let params = json!({"uri": uri});
+            match self
+                .probe(Feature::Subscribe, "resources/subscribe", subject, params.clone())
+                .await
+            {
+                Answer::Error(_) => {}
+                Answer::None(_) => return,
+                Answer::Result(_) => {
+                    self.session
+                        .request("resources/unsubscribe", params, self.undeclared_patience)
+                        .await;
+                    return;
+                }
+            }
         }
     }
 
     async fn listen_for_updates(&mut self) -> Result<Acknowledged, Probe> {
-        let filter = json!({"resourceSubscriptions": self.subscribable().1});
+        let uris: Vec<_> = self.subscribable().into_iter().map(|(_, uri)| uri).collect();
+        let filter = json!({"resourceSubscriptions": uris});
         self.listen(filter, self.patience(Feature::Subscribe), Duration::ZERO).await
     }
 

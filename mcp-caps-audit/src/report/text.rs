@@ -63,10 +63,10 @@ fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
         Some(info) => writeln!(out, ", as \"{info}\"")?,
         None => writeln!(out)?,
     }
-    let noun = if audit.declared.len() == 1 { "capability" } else { "capabilities" };
+    // The wording is the same for any count, so that scripts can search for it.
     writeln!(
         out,
-        "Server declares {} {noun}: [{}]\n",
+        "Server declares {} capabilities: [{}]\n",
         audit.declared.len(),
         audit.declared.join(", ")
     )?;
