@@ -7,7 +7,8 @@ use crate::wire::{
     Answer, INVALID_PARAMS, METHOD_NOT_FOUND, REFUSED_BEFORE_DISPATCH, RESOURCE_NOT_FOUND, RpcError,
 };
 
-const NO_SUCH_ENTRY: [&str; 3] = ["not found", "unknown", "no such"];
+const NO_SUCH_THING: [&str; 3] = ["not found", "unknown", "no such"];
+const DISOWNED: [&str; 3] = ["implement", "not support", "unsupported"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Handling {
@@ -37,14 +38,16 @@ pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
     let words = wording(error, probe.method);
     let like_unknown = fails_alike(probe, unknown_method);
     let not_found = error.code == METHOD_NOT_FOUND;
-    // Some servers have their own code for an unknown method.
-    let lacks_method = not_found || (like_unknown && words.contains("method"));
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    let (no_such_thing, disowns) = (says(&NO_SUCH_THING), says(&DISOWNED));
+    // Some servers have their own code for an unknown method, but a gateway may refuse every method alike.
+    let lacks_method =
+        not_found || (like_unknown && words.contains("method") && (no_such_thing || disowns));
 
     match probe.subject {
         Subject::Nothing | Subject::Listed if lacks_method => Handling::Unhandled,
         Subject::Nothing => Handling::Unclear,
         Subject::Invented if lacks_method => {
-            let disowns = words.contains("implement") || words.contains("support");
             let speaks_of_method =
                 like_unknown || disowns || words.is_empty() || words.contains("method");
             let says_so_plainly = !like_unknown && disowns && error.message.contains(probe.method);
@@ -61,9 +64,7 @@ pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
         }
         _ if [INVALID_PARAMS, RESOURCE_NOT_FOUND].contains(&error.code) => Handling::Handled,
         _ if like_unknown => Handling::LikeUnknownMethod,
-        Subject::Invented if NO_SUCH_ENTRY.iter().any(|phrase| words.contains(phrase)) => {
-            Handling::Handled
-        }
+        Subject::Invented if no_such_thing => Handling::Handled,
         _ => Handling::Unclear,
     }
 }

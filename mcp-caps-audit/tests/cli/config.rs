@@ -64,8 +64,9 @@ fn servers_are_reported_in_order_with_progress_and_totals() {
         ["== z", "== m", "== a"]
     );
     assert!(
-        run.stdout
-            .ends_with("Totals: 2 of 3 reached, 1 passed, 1 with drift, 1 skipped; 2 tools\n")
+        run.stdout.ends_with(
+            "Totals: 2 of 3 servers reached, 1 passed, 1 with drift, 1 skipped; 2 tools\n"
+        )
     );
     assert!(
         run.stderr.starts_with("Auditing 3 servers\n[1/3] a: skipped\n[2/3] "),

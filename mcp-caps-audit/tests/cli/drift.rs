@@ -18,8 +18,10 @@ fn declared_lists_must_be_handled() {
 
 #[test]
 fn a_servers_own_code_for_an_unknown_method_is_recognised() {
-    let mock = Mock::declaring(json!({"prompts": {}})).otherwise(error(-32000, "Unknown method"));
-    audit(&mock, &[]).drifts(&["false_advertising prompts"]);
+    each(["Unknown method", "Method not supported"], |message| {
+        let mock = Mock::declaring(json!({"prompts": {}})).otherwise(error(-32000, message));
+        audit(&mock, &[]).drifts(&["false_advertising prompts"]);
+    });
 }
 
 #[test]
@@ -99,7 +101,9 @@ fn tasks_must_be_handled() {
     audit(&without_list, OLD).drifts(&["false_advertising tasks"]);
 
     let extension = Mock::declaring(json!({"extensions": {"io.modelcontextprotocol/tasks": {}}}));
-    audit(&extension, NEW).drifts(&["false_advertising extensions.io.modelcontextprotocol/tasks"]);
+    // One finding for tasks/get and one for tasks/cancel.
+    audit(&extension, NEW)
+        .drifts(&["false_advertising extensions.io.modelcontextprotocol/tasks"; 2]);
 }
 
 #[test]

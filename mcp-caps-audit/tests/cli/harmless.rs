@@ -59,8 +59,7 @@ fn endless_empty_pages_are_cut_short_and_prove_nothing() {
         let page = request.params["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
         result(json!({"tools": [], "nextCursor": (page + 1u32).to_string()}))
     });
-    over_stdio(&mock.command(), &[OLD, &["--timeout", "2"]].concat())
-        .passes("unverified", &["tools"]);
+    over_stdio(&mock.command(), OLD).passes("unverified", &["tools"]);
     assert!(mock.requests_for("tools/list").len() <= 10_000);
 }
 

@@ -1,11 +1,11 @@
 //! What is particular to HTTP.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 
 use serde_json::json;
 
 use crate::command::{OLD, each, over_http};
-use crate::mock::{HttpRequest, Mock, Style, respond, serve_http};
+use crate::mock::{HttpRequest, Mock, Style, one_tool_listed, respond, serve_http};
 
 const TOKEN: &[&str] = &["--header", "Authorization: Bearer abcdef"];
 
@@ -72,7 +72,12 @@ fn the_transport_of_2024_is_audited() {
 
 #[test]
 fn notifications_on_the_standalone_stream_are_seen() {
-    let mock = Mock::one_tool();
+    let sent = Arc::new(Barrier::new(2));
+    let awaited = Arc::clone(&sent);
+    let mock = Mock::one_tool().with("tools/list", move |_| {
+        awaited.wait();
+        one_tool_listed()
+    });
     let url = serve_http(move |request, stream| match &*request.verb {
         "GET" => {
             let event = format!(
@@ -80,6 +85,7 @@ fn notifications_on_the_standalone_stream_are_seen() {
                 json!({"jsonrpc": "2.0", "method": "notifications/message"})
             );
             respond(&stream, 200, "content-type: text/event-stream", &event);
+            sent.wait();
         }
         _ => mock.serve_streamable(request, stream, Style::Json),
     });

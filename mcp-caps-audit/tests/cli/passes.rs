@@ -205,6 +205,19 @@ fn one_greeting_is_enough() {
 }
 
 #[test]
+fn a_server_that_insists_on_an_older_revision_is_asked_for_it() {
+    let mock =
+        Mock::one_tool().with("initialize", |request| {
+            match request.params["protocolVersion"].as_str() {
+                Some(version @ "2025-03-26") => initialized(version, &json!({"tools": {}})),
+                _ => Reply::Unsupported("2025-03-26"),
+            }
+        });
+    assert_eq!(audit(&mock, &[]).passes("ok", KINDS).revisions(), ["2025-03-26", "2026-07-28"]);
+    audit(&mock, OLD).is_skipped("not_mcp", "Unsupported");
+}
+
+#[test]
 fn a_server_that_accepts_every_method_hides_nothing() {
     audit(&Mock::one_tool().otherwise(result(json!({}))), &[]).passes("ok", KINDS);
 }

@@ -19,13 +19,14 @@ fn a_process_that_is_no_server_is_explained() {
             "(exit status: 4): Error: no database",
         ),
         ("echo hello", "not_mcp", "it printed \"hello\""),
-        ("cat >/dev/null", "not_mcp", "no answer in 1.0 s"),
         ("cat", "not_mcp", "initialize: -32601"),
         (r#"while read -r _; do echo '{"id":1,"error":"go away"}'; done"#, "not_mcp", "go away"),
     ];
     each(cases, |(script, reason, detail)| {
-        over_stdio(&["sh", "-c", script], &["--timeout", "1"]).is_skipped(reason, detail);
+        over_stdio(&["sh", "-c", script], &[]).is_skipped(reason, detail);
     });
+    over_stdio(&["sh", "-c", "cat >/dev/null"], &["--timeout", "0.2"])
+        .is_skipped("not_mcp", "no answer in 0.2 s");
 }
 
 #[cfg(unix)]

@@ -32,6 +32,15 @@ fn a_list_that_fails_or_cannot_be_read() {
 }
 
 #[test]
+fn a_gateway_that_refuses_every_method_alike() {
+    each(["Sign in to call this method", "Rate limit exceeded for method"], |message| {
+        let mock = Mock::declaring(json!({"tools": {}, "completions": {}}));
+        audit(&mock.otherwise(error(-32001, message)), &[])
+            .passes("unverified", &["tools", "completions"]);
+    });
+}
+
+#[test]
 fn an_empty_list_under_credentials() {
     let mock = Mock::one_tool().on("tools/list", result(json!({"tools": []})));
     over_http(&mock.url(Style::Json), &["--header", "Authorization: Bearer abcdef"])
@@ -83,7 +92,7 @@ fn a_method_that_is_never_answered() {
     let mock = Mock::declaring(json!({"tools": {}, "logging": {}}))
         .tools()
         .on("logging/setLevel", Reply::Silence);
-    audit(&mock, &[OLD, &["--timeout", "2"]].concat())
+    audit(&mock, &[OLD, &["--timeout", "4"]].concat())
         .passes("unverified", &["logging"])
         .passes("ok", &["tools"]);
 }

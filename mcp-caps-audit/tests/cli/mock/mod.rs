@@ -16,6 +16,8 @@ pub use http::{HttpRequest, Style, respond, serve_http};
 pub enum Reply {
     Result(Value),
     Error(i64, String),
+    /// Refuses the revision that was asked for, and names this one.
+    Unsupported(&'static str),
     /// Sends a notification of this name, then the reply.
     Notify(&'static str, Box<Reply>),
     /// Acknowledges this filter of `subscriptions/listen`.
@@ -172,6 +174,11 @@ impl Mock {
         messages.push(match reply {
             Reply::Result(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
             Reply::Error(code, text) => json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": text}}),
+            Reply::Unsupported(version) => json!({
+                "jsonrpc": "2.0",
+                "id": id,
+                "error": {"code": -32602, "message": "Unsupported", "data": {"supported": [version]}},
+            }),
             Reply::Acknowledge(filter) => json!({
                 "jsonrpc": "2.0",
                 "method": "notifications/subscriptions/acknowledged",
