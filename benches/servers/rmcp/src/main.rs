@@ -5,7 +5,6 @@ mod runtime;
 
 use rmcp::handler::server::{router::tool::ToolRouter, wrapper::Parameters};
 use rmcp::{ServerHandler, tool, tool_handler, tool_router};
-use runtime::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::sync::LazyLock;
@@ -69,12 +68,12 @@ impl Bench {
 #[tool_handler(router = ROUTER)]
 impl ServerHandler for Bench {}
 
-fn main() -> Result<()> {
+fn main() -> runtime::Result<()> {
     runtime::block_on(serve())
 }
 
 #[cfg(not(feature = "http"))]
-async fn serve() -> Result<()> {
+async fn serve() -> runtime::Result<()> {
     use rmcp::{ServiceExt, transport::io::stdio_pipes};
 
     Bench.serve(stdio_pipes()).await?.waiting().await?;
@@ -82,7 +81,7 @@ async fn serve() -> Result<()> {
 }
 
 #[cfg(feature = "http")]
-async fn serve() -> Result<()> {
+async fn serve() -> runtime::Result<()> {
     use rmcp::transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
     };
