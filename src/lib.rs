@@ -8,7 +8,6 @@ pub mod __private;
 mod attributes;
 
 pub use attributes::*;
-pub use mcp_caps_runtime::testing;
 pub use mcp_caps_runtime::{
     Amount, Annotations, Builder, CallInfo, Caller, Cancel, Capabilities, Chosen,
     ClientCapabilities, Content, ContentKind, Contents, EntryHandler, Error, Handled, HandlerInfo,
@@ -19,11 +18,12 @@ pub use mcp_caps_runtime::{
 };
 #[cfg(feature = "ask")]
 pub use mcp_caps_runtime::{Ask, ask};
+pub use mcp_caps_runtime::{tasks, testing};
 
 /// The attributes, the handles, and what handlers return.
 pub mod prelude {
     #[cfg(feature = "ask")]
-    pub use crate::Ask;
+    pub use crate::{Ask, ask::Answer};
     pub use crate::{
         Caller, Cancel, Chosen, Content, Contents, Json, Log, Message, Nullable, Page, Progress,
         PromptList, Resource, ResourceList, ResourceUpdates, ToolList, attributes::*,

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+#[cfg(feature = "ask")]
+use crate::ask::{Keys, StateKey};
 use crate::{
     CallInfo, Capabilities, Error, Handled, Instance, Kind, Limits, Next, ServeError, Server,
     catalog::{Catalog, Definition, Entry, Owner},
@@ -9,6 +11,7 @@ use crate::{
     shared::Shared,
     sync::Latch,
     table::{Erased, Node, Row},
+    tasks::{TaskStore, Tasks},
     trace::Tracing,
     wrap::Wrapper,
 };
@@ -26,6 +29,9 @@ pub struct Builder {
     filters: Vec<Filter>,
     wrappers: Vec<Wrapper>,
     tracing: Tracing,
+    task_store: Option<Box<dyn TaskStore>>,
+    #[cfg(feature = "ask")]
+    state_keys: Vec<StateKey>,
 }
 
 opaque_debug!(Builder);
@@ -91,6 +97,9 @@ impl Builder {
             filters: Vec::new(),
             wrappers: Vec::new(),
             tracing: Tracing::default(),
+            task_store: None,
+            #[cfg(feature = "ask")]
+            state_keys: Vec::new(),
         }
     }
 
@@ -117,6 +126,26 @@ impl Builder {
         F: Future<Output = Result<Handled, Error>> + Send + 'static,
     {
         self.wrappers.push(Box::new(move |call, next| Box::pin(wrapper(call, next))));
+        self
+    }
+
+    /// Keeps tasks in `store`, instead of in memory.
+    pub fn task_store(mut self, store: impl TaskStore) -> Self {
+        self.task_store = Some(Box::new(store));
+        self
+    }
+
+    /// Sets the keys that protect `requestState`: `current` seals, and the `others` also open.
+    ///
+    /// Without this the key is random, so a question can be answered only to the process that
+    /// put it.
+    #[cfg(feature = "ask")]
+    pub fn state_keys(
+        mut self,
+        current: StateKey,
+        others: impl IntoIterator<Item = StateKey>,
+    ) -> Self {
+        self.state_keys = std::iter::once(current).chain(others).collect();
         self
     }
 
@@ -164,6 +193,9 @@ impl Builder {
         let hub = Hub::new(&self.limits);
         let engine = Engine {
             server: self.server,
+            tasks: Tasks::new(self.task_store, &self.limits),
+            #[cfg(feature = "ask")]
+            state_keys: Keys::new(self.state_keys),
             shared: Arc::new(Shared { capabilities, limits: self.limits, catalog, hub }),
             about: About::new(&self.node.identity),
             lists_instances,

@@ -8,6 +8,7 @@ use crate::{
     shared::Shared,
     sync::{Gauge, Latch},
     table::{Erased, Identity},
+    tasks::Tasks,
     trace::Tracing,
     wire::write_json,
     wrap::Wrapper,
@@ -27,6 +28,9 @@ pub(crate) struct Engine {
     /// Work that no request waits for, but that a stopping server does.
     pub detached: Arc<Gauge>,
     pub stopping: Latch,
+    pub tasks: Tasks,
+    #[cfg(feature = "ask")]
+    pub state_keys: crate::ask::Keys,
 }
 
 /// What a server says about itself.

@@ -120,6 +120,12 @@ impl Error {
         }
     }
 
+    /// Makes a failure of the server's own a JSON-RPC error, even in a tool call.
+    pub(crate) fn into_protocol(mut self) -> Self {
+        self.0.cause = Cause::Protocol(self.code(Revision::LATEST));
+        self
+    }
+
     pub(crate) fn is_protocol(&self) -> bool {
         matches!(self.0.cause, Cause::Protocol(_))
     }

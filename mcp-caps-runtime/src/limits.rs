@@ -23,6 +23,8 @@ pub struct Limits {
     pub page_size: usize,
     /// Tasks kept, running or finished. Default: 10,000.
     pub tasks: usize,
+    /// The size of kept tasks' results at which new tasks are refused. Default: 256 MiB.
+    pub task_bytes: usize,
     /// How long a task may run, and how long its result is then kept. Default: 1 hour.
     pub task_ttl: Duration,
     /// How long a question to the client stays open. Default: 15 minutes.
@@ -52,6 +54,7 @@ impl Default for Limits {
             queued_output_bytes: 16 << 20,
             page_size: 1_000,
             tasks: 10_000,
+            task_bytes: 256 << 20,
             task_ttl: Duration::from_secs(60 * 60),
             answer_timeout: Duration::from_secs(15 * 60),
             sessions: 10_000,

@@ -72,6 +72,21 @@ impl Request {
         }
     }
 
+    /// The same caller and client, for a task, which neither ends nor is cancelled with this request.
+    pub fn detached(&self) -> Self {
+        Self {
+            id: self.id.clone(),
+            origin: self.origin.clone(),
+            session: None,
+            client: self.client.clone(),
+            log_level: None,
+            progress_token: None,
+            span: self.span.clone(),
+            state: RequestState::default(),
+            ..*self
+        }
+    }
+
     pub fn connect(&self, outbox: &Arc<Outbox>) {
         let mut outlet = self.state.outlet.locked();
         if !self.is_cancelled() {

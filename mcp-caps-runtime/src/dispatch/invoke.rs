@@ -13,7 +13,8 @@ use crate::{
     schema::{Arguments, Refusal},
     sync::until,
     table::{Adapter, BoxFuture, Call, Context, Outcome, ParamKind, Row},
-    wire::Response,
+    tasks::{self, RunningTask},
+    wire::{Method, Response},
 };
 
 /// A call of a tool, prompt, resource or method.
@@ -23,6 +24,9 @@ pub(crate) struct Invoke {
     pub arguments: Result<Arguments, Refusal>,
     /// What a resource is read at.
     pub uri: String,
+    /// Present if the entry has askers.
+    #[cfg(feature = "ask")]
+    pub retry: Option<Box<crate::ask::Retry>>,
 }
 
 impl Invoke {
@@ -31,9 +35,24 @@ impl Invoke {
         engine: &Arc<Engine>,
         request: &Arc<Request>,
     ) -> Result<Response, Error> {
-        let Self { entry, arguments, uri } = self;
+        let Self { entry, arguments, uri, .. } = self;
+        let is_task = tasks::is_wanted(entry.definition.task, request)?;
         let arguments = arguments.map_err(Error::refused)?;
-        let invocation = Invocation::new(engine, &entry.owner, Some(request), arguments);
+        #[cfg_attr(not(feature = "ask"), expect(unused_mut))]
+        let mut invocation = Invocation::new(engine, &entry.owner, Some(request), arguments);
+        // Boxed, so that asking and tasks do not add to the size of every call's future.
+        #[cfg(feature = "ask")]
+        if let Some(retry) = self.retry {
+            let asking =
+                Box::pin(crate::ask::consult(engine, &entry, &uri, &mut invocation, *retry));
+            if let Some(questions) = asking.await.map_err(|error| error.about_resource(&uri))? {
+                return Ok(questions);
+            }
+        }
+        if is_task {
+            let body = |task: &_| invocation.into_task(entry, task);
+            return Box::pin(tasks::start(engine, request, body)).await;
+        }
         let outcome =
             invocation.run(&entry.definition.handler, entry.definition.only_reads()).await;
         let reply = outcome.map_err(|error| error.about_resource(&uri))?;
@@ -97,6 +116,23 @@ impl Invocation {
             Some(request) => unless_cancelled(request, work).await,
             None => work.await,
         }
+    }
+
+    /// Runs a tool with handles that reach `task`, instead of the request that made it.
+    fn into_task(mut self, tool: Arc<Entry>, task: &Arc<RunningTask>) -> tasks::Body {
+        let (engine, request) = (self.engine.clone(), task.request.clone());
+        self.context.request = Some(request.clone());
+        #[cfg(feature = "ask")]
+        self.context.conversation.replace(crate::ask::Conversation::in_task(&engine, task));
+        Box::pin(async move {
+            let outcome = self.run(&tool.definition.handler, tool.definition.only_reads()).await;
+            match outcome.and_then(|reply| results::success(&engine, &request, &tool, "", reply)) {
+                Err(error) if !error.is_protocol() => {
+                    Ok(results::failure(&engine, &request, Method::CallTool, error))
+                }
+                answer => answer,
+            }
+        })
     }
 
     fn run_blocking(self, adapter: fn(Call<'_>) -> Outcome) -> impl Future<Output = Outcome> {

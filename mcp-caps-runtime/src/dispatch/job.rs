@@ -17,6 +17,7 @@ use crate::{
     session::Session,
     sync::{Counted, contained},
     table::BoxFuture,
+    tasks::TaskRequest,
     wire::{Method, Response},
     wrap::{self, CallInfo},
 };
@@ -26,6 +27,7 @@ pub(crate) enum Work {
     List(List),
     Invoke(Invoke),
     Complete(Complete),
+    Task(TaskRequest),
 }
 
 impl Work {
@@ -33,7 +35,7 @@ impl Work {
         match self {
             Self::Invoke(invoke) => Some(&invoke.entry),
             Self::Complete(complete) => Some(&complete.entry),
-            Self::List(_) => None,
+            Self::List(_) | Self::Task(_) => None,
         }
     }
 
@@ -57,6 +59,7 @@ impl Work {
             // Boxed, so that they do not add to the size of every call's future.
             Self::List(list) => Box::pin(list.run(engine, request)).await,
             Self::Complete(complete) => Box::pin(complete.run(engine, request)).await,
+            Self::Task(task) => Box::pin(task.run(engine, request)).await,
         }
     }
 }

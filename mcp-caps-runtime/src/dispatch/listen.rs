@@ -26,6 +26,9 @@ struct Filter {
     resources_list_changed: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     resource_subscriptions: Vec<String>,
+    /// Never acknowledged: tasks are polled.
+    #[serde(skip_serializing)]
+    task_ids: Vec<String>,
 }
 
 /// A `subscriptions/listen` request, cut down to what will be honoured.
@@ -69,12 +72,15 @@ impl Inquiry<'_> {
         let Params { notifications: wanted } = self.envelope.parse_params()?;
         let shared = &self.engine.shared;
         let declared = &shared.capabilities;
+        if declared.tasks() && !wanted.task_ids.is_empty() {
+            crate::tasks::require_extension(self.envelope)?;
+        }
         let mut filter = Filter {
             tools_list_changed: wanted.tools_list_changed && declared.tools_list_changed(),
             prompts_list_changed: wanted.prompts_list_changed && declared.prompts_list_changed(),
             resources_list_changed: wanted.resources_list_changed
                 && declared.resources_list_changed(),
-            resource_subscriptions: Vec::new(),
+            ..Filter::default()
         };
         if declared.subscribe() {
             shared.hub.admit_alone(&wanted.resource_subscriptions)?;

@@ -12,6 +12,7 @@ use crate::{
     error::METHOD_NOT_FOUND,
     schema::{Arguments, Refusal},
     table::Kind,
+    tasks::TaskRequest,
     trace::Span,
     wire::{Envelope, Id, Method, ResultWriter},
 };
@@ -50,7 +51,7 @@ impl Inquiry<'_> {
             Method::Other => Work::Invoke(self.invoke_method()?),
             Method::Complete => Work::Complete(self.complete()?),
             Method::GetTask | Method::UpdateTask | Method::CancelTask => {
-                return Err(self.method_not_found());
+                Work::Task(TaskRequest::parse(self.envelope)?)
             }
         };
         Job::start(self, work).map(Step::Run)
@@ -92,14 +93,15 @@ impl Inquiry<'_> {
             self.link.origin.check_mirrored(&entry, self.envelope)?;
         }
         let arguments = self.accept(&entry, json);
-        Ok(Invoke { entry, arguments, uri: String::new() })
+        Ok(self.invoke(entry, arguments, String::new()))
     }
 
     fn read(&self) -> Result<Invoke, Error> {
         let uri = self.envelope.required_target()?;
         let (entry, variables) = self.engine.shared.catalog.resource(&uri)?;
         self.admit(&entry)?;
-        Ok(Invoke { arguments: entry.input.accept_map(variables), entry, uri: (*uri).to_owned() })
+        let arguments = entry.input.accept_map(variables);
+        Ok(self.invoke(entry, arguments, (*uri).to_owned()))
     }
 
     /// A `#[method]`'s arguments are its request's params.
@@ -108,7 +110,23 @@ impl Inquiry<'_> {
         let mut params: BTreeMap<String, &RawValue> = self.envelope.parse_params()?;
         params.remove("_meta");
         let arguments = self.accept(&entry, Some(&serde_json::to_string(&params)?));
-        Ok(Invoke { entry, arguments, uri: String::new() })
+        Ok(self.invoke(entry, arguments, String::new()))
+    }
+
+    fn invoke(
+        &self,
+        entry: Arc<Entry>,
+        arguments: Result<Arguments, Refusal>,
+        uri: String,
+    ) -> Invoke {
+        Invoke {
+            #[cfg(feature = "ask")]
+            retry: (!entry.definition.askers.is_empty())
+                .then(|| Box::new(crate::ask::Retry::of(&self.envelope.params))),
+            entry,
+            arguments,
+            uri,
+        }
     }
 
     fn accept(&self, entry: &Entry, json: Option<&str>) -> Result<Arguments, Refusal> {

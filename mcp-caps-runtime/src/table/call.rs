@@ -65,6 +65,9 @@ pub(crate) struct Context {
     pub request: Option<Arc<Request>>,
     pub chosen: Chosen,
     pub answers: Mutex<Vec<(&'static str, Box<dyn Any + Send>)>>,
+    /// Present while questions can be put.
+    #[cfg(feature = "ask")]
+    pub conversation: Option<Arc<crate::ask::Conversation>>,
 }
 
 impl Context {
@@ -75,6 +78,8 @@ impl Context {
             request: request.cloned(),
             chosen: Chosen { arguments: None },
             answers: Mutex::default(),
+            #[cfg(feature = "ask")]
+            conversation: None,
         }
     }
 

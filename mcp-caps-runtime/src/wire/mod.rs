@@ -4,6 +4,8 @@ mod incoming;
 mod method;
 mod outgoing;
 
+#[cfg(feature = "ask")]
+pub(crate) use incoming::Params;
 pub(crate) use incoming::{Envelope, Id, Incoming, Text, salvage_id};
 pub(crate) use method::Method;
 pub(crate) use outgoing::{Cache, Response, ResultWriter, Verdict, notification, write_json};

@@ -1,0 +1,208 @@
+//! Running a handler's askers, and getting each question to the client in its revision's way.
+
+use std::{
+    collections::HashMap,
+    pin::pin,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use serde_json::value::RawValue;
+
+use super::{
+    live::Live,
+    question::Wording,
+    round::{Retry, Round},
+    seal::Binding,
+};
+use crate::{
+    Error,
+    catalog::Entry,
+    dispatch::Invocation,
+    engine::Engine,
+    request::Request,
+    sync::{Latch, Locked, until},
+    table::{Adapter, Reply},
+    tasks::RunningTask,
+    wire::Response,
+};
+
+pub(super) const OUT_OF_PLACE: &str =
+    "Questions can be put only while an asker, or a tool that requires a task, is running";
+
+/// How often a task puts a question whose answers do not fit it.
+const ATTEMPTS_IN_TASK: u32 = 3;
+
+/// The questions of one request's askers, or of one task.
+pub(crate) struct Conversation {
+    request: Arc<Request>,
+    timeout: Duration,
+    channel: Channel,
+    /// How often each key has been wanted.
+    keys: Mutex<HashMap<String, u32>>,
+    ended: Latch,
+}
+
+enum Channel {
+    /// The request ends with the questions, and the client sends it again with the answers.
+    Rounds(Box<Round>),
+    /// The server sends requests of its own.
+    Session,
+    Task(Arc<RunningTask>),
+}
+
+/// Runs the askers of `entry` and leaves their values in `invocation`, or gives the response that
+/// asks for another round.
+pub(crate) async fn consult(
+    engine: &Engine,
+    entry: &Entry,
+    uri: &str,
+    invocation: &mut Invocation,
+    retry: Retry,
+) -> Result<Option<Response>, Error> {
+    let request = invocation.context.request().clone();
+    let channel = match request.revision.is_stateless() {
+        true => {
+            let binding = Binding::new(engine, &request, entry, uri, &invocation.arguments);
+            Channel::Rounds(Box::new(Round::resume(&engine.state_keys, binding, retry)?))
+        }
+        false => Channel::Session,
+    };
+    let conversation = Conversation::new(engine, &request, channel);
+    invocation.context.conversation = Some(conversation.clone());
+    let finished =
+        until(request.cancelled(), pin!(conversation.run_askers(entry, invocation))).await;
+    conversation.ended.set();
+    invocation.context.conversation = None;
+    finished.ok_or_else(Error::cancelled)??;
+    conversation.round().map_or(Ok(None), |round| round.next(engine, &request))
+}
+
+impl Conversation {
+    fn new(engine: &Engine, request: &Arc<Request>, channel: Channel) -> Arc<Self> {
+        Arc::new(Self {
+            request: request.clone(),
+            timeout: engine.shared.limits.answer_timeout,
+            channel,
+            keys: Mutex::default(),
+            ended: Latch::default(),
+        })
+    }
+
+    pub fn in_task(engine: &Engine, task: &Arc<RunningTask>) -> Arc<Self> {
+        Self::new(engine, &task.request, Channel::Task(task.clone()))
+    }
+
+    /// One at a time, in the order of their parameters. One that must wait for another round does
+    /// not hold up the next, so that their questions share that round.
+    async fn run_askers(&self, entry: &Entry, invocation: &Invocation) -> Result<(), Error> {
+        for &(ident, asker) in &entry.definition.askers {
+            let Adapter::Async(adapter) = asker.run else { unreachable!("askers are async") };
+            let work = adapter(invocation.call());
+            let outcome = match self.round() {
+                Some(round) => round.run(work).await,
+                None => Some(work.await),
+            };
+            if let Some(Reply::Answer(value)) = outcome.transpose()? {
+                invocation.context.answers.locked().push((ident, value));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn round(&self) -> Option<&Round> {
+        match &self.channel {
+            Channel::Rounds(round) => Some(round),
+            Channel::Session | Channel::Task(_) => None,
+        }
+    }
+
+    /// `name` the first time, then `name#2` and so on: a key never stands for two questions.
+    pub(super) fn unique_key(&self, name: &str) -> String {
+        let mut keys = self.keys.locked();
+        let mut key = name.to_owned();
+        while let Some(uses) = keys.get_mut(&key) {
+            *uses += 1;
+            key = format!("{key}#{uses}");
+        }
+        keys.insert(key.clone(), 1);
+        key
+    }
+
+    pub(super) fn put(self: &Arc<Self>, name: &str, wording: Wording) -> Result<Posed, Error> {
+        if self.ended.is_set() {
+            return Err(Error::new(OUT_OF_PLACE));
+        }
+        let key = self.unique_key(name);
+        let waiting = match &self.channel {
+            Channel::Rounds(round) => Waiting::Round(round.put(&key, &wording)),
+            Channel::Session => Waiting::Live(Live::request(&self.request, &wording)?),
+            Channel::Task(task) => Waiting::Live(Live::in_task(task, &key, &wording)?),
+        };
+        Ok(Posed {
+            conversation: self.clone(),
+            name: name.into(),
+            key,
+            wording,
+            waiting,
+            attempt: 1,
+        })
+    }
+}
+
+/// A question on its way to the client, until this is dropped.
+pub(super) struct Posed {
+    conversation: Arc<Conversation>,
+    name: String,
+    key: String,
+    wording: Wording,
+    waiting: Waiting,
+    attempt: u32,
+}
+
+enum Waiting {
+    /// With the answer, if this request brought one.
+    Round(Option<Box<RawValue>>),
+    Live(Live),
+}
+
+impl Posed {
+    pub async fn answer(&mut self) -> Result<Box<RawValue>, Error> {
+        let conversation = &self.conversation;
+        match &mut self.waiting {
+            Waiting::Live(live) => {
+                live.answer(&conversation.request, &self.name, conversation.timeout).await
+            }
+            Waiting::Round(answer) => {
+                conversation.round().into_iter().for_each(|round| round.awaited(&self.key));
+                if let Some(answer) = answer.take() {
+                    return Ok(answer);
+                }
+                // The asker is dropped here. Only a question that it handed elsewhere gets further.
+                conversation.ended.wait().await;
+                Err(Error::new(OUT_OF_PLACE))
+            }
+        }
+    }
+
+    /// The answer does not fit. A task asks again, rather than lose its work to a slip.
+    pub fn refuse_answer(self, reason: &str) -> Result<Self, Error> {
+        let message = format!("The answer to `{}` is not valid: {reason}", self.key);
+        match &self.conversation.channel {
+            Channel::Rounds(_) => Err(Error::bad_params(message)),
+            Channel::Task(task) if self.attempt < ATTEMPTS_IN_TASK => {
+                task.set_status_message(message);
+                let mut again = self.conversation.put(&self.name, self.wording.clone())?;
+                again.attempt = self.attempt + 1;
+                Ok(again)
+            }
+            Channel::Session | Channel::Task(_) => Err(Error::invalid_params(message)),
+        }
+    }
+}
+
+impl Drop for Posed {
+    fn drop(&mut self) {
+        self.conversation.round().into_iter().for_each(|round| round.withdraw(&self.key));
+    }
+}

@@ -1,0 +1,175 @@
+//! Multi round-trip requests: an asker is replayed, with more of its answers each time.
+
+use std::{collections::BTreeMap, sync::Mutex};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::sync::Notify;
+
+use super::{
+    question::Wording,
+    seal::{Binding, Keys, digest},
+};
+use crate::{
+    Error,
+    clock::{Moment, millis},
+    engine::Engine,
+    request::Request,
+    sync::{Locked, until, wait_for},
+    table::{BoxFuture, Outcome},
+    wire::{Params, Response, ResultWriter},
+};
+
+type JsonByKey = BTreeMap<String, Box<RawValue>>;
+
+/// What a client adds to a request when it sends it again.
+pub(crate) struct Retry {
+    answers: Option<Box<RawValue>>,
+    state: Option<Box<RawValue>>,
+}
+
+impl Retry {
+    pub fn of(params: &Params<'_>) -> Self {
+        let owned = |json: Option<&RawValue>| json.map(ToOwned::to_owned);
+        Self { answers: owned(params.input_responses), state: owned(params.request_state) }
+    }
+}
+
+/// What `requestState` holds.
+#[derive(Serialize, Deserialize)]
+struct Sealed {
+    expiry: Moment,
+    history: History,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct History {
+    questions: BTreeMap<String, Asked>,
+    notes: JsonByKey,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Asked {
+    digest: String,
+    answer: Option<Box<RawValue>>,
+}
+
+/// One run of a request's askers.
+pub(super) struct Round {
+    binding: Binding,
+    state: Mutex<State>,
+    parked: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    /// `None` if the request had no `requestState`.
+    earlier: Option<History>,
+    brought: JsonByKey,
+    /// Only what this run reaches: an answer that followed a changed question is not carried on.
+    history: History,
+    /// The running asker's unanswered questions.
+    open: BTreeMap<String, Wording>,
+    /// Those of the askers that must wait for another round.
+    outgoing: BTreeMap<String, Wording>,
+    has_awaited: bool,
+    is_parked: bool,
+}
+
+impl Round {
+    pub fn resume(keys: &Keys, binding: Binding, retry: Retry) -> Result<Self, Error> {
+        let brought = serde_json::from_str(retry.answers.as_ref().map_or("{}", |json| json.get()))
+            .map_err(|_| Error::bad_params("`params.inputResponses` must be an object"))?;
+        let earlier = retry.state.map(|state| unseal(keys, &binding, &state)).transpose()?;
+        let state = Mutex::new(State { earlier, brought, ..State::default() });
+        Ok(Self { binding, state, parked: Notify::new() })
+    }
+
+    /// Runs an asker to its end, or until it awaits a question that has no answer yet.
+    pub async fn run(&self, mut asker: BoxFuture<'_, Outcome>) -> Option<Outcome> {
+        let parked = wait_for(&self.parked, || self.state.locked().is_parked);
+        let outcome = until(parked, asker.as_mut()).await;
+        // Before the asker is dropped, which withdraws its questions.
+        let state = &mut *self.state.locked();
+        let open = std::mem::take(&mut state.open);
+        if outcome.is_none() {
+            state.outgoing.extend(open);
+        }
+        (state.has_awaited, state.is_parked) = (false, false);
+        outcome
+    }
+
+    /// The answer to exactly this question, if there is one yet.
+    pub fn put(&self, key: &str, wording: &Wording) -> Option<Box<RawValue>> {
+        let digest = digest(&[wording.method.as_bytes(), wording.params.get().as_bytes()]);
+        let state = &mut *self.state.locked();
+        let brought = state.brought.remove(key);
+        let answer = match &mut state.earlier {
+            Some(earlier) => {
+                let asked = earlier.questions.remove(key).filter(|asked| asked.digest == digest);
+                asked.and_then(|asked| asked.answer.or(brought))
+            }
+            // A question that follows an answer belongs to a later round, which needs the state.
+            None => brought.filter(|_| !state.has_awaited),
+        };
+        if answer.is_none() {
+            state.open.insert(key.to_owned(), wording.clone());
+        }
+        state.history.questions.insert(key.to_owned(), Asked { digest, answer: answer.clone() });
+        answer
+    }
+
+    pub fn awaited(&self, key: &str) {
+        let mut state = self.state.locked();
+        state.has_awaited = true;
+        if state.open.contains_key(key) {
+            state.is_parked = true;
+            self.parked.notify_waiters();
+        }
+    }
+
+    pub fn withdraw(&self, key: &str) {
+        let mut state = self.state.locked();
+        if state.open.remove(key).is_some() {
+            state.history.questions.remove(key);
+            state.is_parked &= !state.open.is_empty();
+        }
+    }
+
+    pub fn recall(&self, key: &str) -> Option<Box<RawValue>> {
+        let note = self.state.locked().earlier.as_mut()?.notes.remove(key)?;
+        self.note(key.to_owned(), note.clone());
+        Some(note)
+    }
+
+    pub fn note(&self, key: String, value: Box<RawValue>) {
+        self.state.locked().history.notes.insert(key, value);
+    }
+
+    /// The response that asks for another round, unless every asker finished.
+    pub fn next(&self, engine: &Engine, request: &Request) -> Result<Option<Response>, Error> {
+        let State { history, outgoing, .. } = std::mem::take(&mut *self.state.locked());
+        if outgoing.is_empty() {
+            return Ok(None);
+        }
+        let expiry = Moment::now().plus(millis(engine.shared.limits.answer_timeout));
+        let plain = serde_json::to_vec(&Sealed { expiry, history })?;
+        let mut result = ResultWriter::of_type("input_required", &request.id, request.revision);
+        result.member("inputRequests", &outgoing);
+        result.member("requestState", &engine.state_keys.seal(&self.binding, &plain));
+        Ok(Some(result.sign(&engine.about.signature)))
+    }
+}
+
+fn unseal(keys: &Keys, binding: &Binding, state: &RawValue) -> Result<History, Error> {
+    let refusal = |reason| {
+        Error::bad_params(format!("`params.requestState` {reason}; send the request without it"))
+    };
+    let text = serde_json::from_str::<String>(state.get()).ok();
+    let plain = text.and_then(|text| keys.open(binding, &text));
+    match plain.and_then(|plain| serde_json::from_slice::<Sealed>(&plain).ok()) {
+        Some(sealed) if sealed.expiry > Moment::now() => Ok(sealed.history),
+        Some(_) => Err(refusal("has expired")),
+        None => Err(refusal("was not issued by this server for this caller and request")),
+    }
+}

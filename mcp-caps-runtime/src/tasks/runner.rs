@@ -1,0 +1,111 @@
+//! Starting a task, and seeing it through to the store.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use serde_json::value::RawValue;
+use tokio::time::{sleep, timeout};
+
+use super::{
+    RunningTask, StoredTask,
+    record::{Ending, Record},
+    store::too_many_tasks,
+};
+use crate::{
+    Error, Revision,
+    clock::Moment,
+    engine::Engine,
+    request::Request,
+    sync::{Locked, contained, until},
+    table::BoxFuture,
+    wire::{Response, ResultWriter},
+};
+
+/// Progress that comes faster than this reaches the store merged.
+const SAVE_PAUSE: Duration = Duration::from_millis(100);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+/// The tool's result, even with `isError`, or its JSON-RPC error.
+pub(crate) type Body = BoxFuture<'static, Result<Response, Error>>;
+
+/// Stores a new task, starts its `body`, and gives the response that names it.
+pub(crate) async fn start(
+    engine: &Arc<Engine>,
+    request: &Request,
+    body: impl FnOnce(&Arc<RunningTask>) -> Body,
+) -> Result<Response, Error> {
+    let (tasks, limits) = (&engine.tasks, &engine.shared.limits);
+    if request.is_cancelled() {
+        return Err(Error::cancelled());
+    }
+    if engine.stopping.is_set() {
+        return Err(Error::busy("The server is stopping"));
+    }
+    // A handler that ignores `Cancel` can outlast its record, so the store's bound is not enough.
+    if tasks.handlers.count() >= limits.tasks {
+        return Err(too_many_tasks(limits.tasks));
+    }
+    let counted = [tasks.handlers.enter(), engine.detached.enter()];
+    let record = Record::new(request.origin.principal(), &tasks.runner, limits.task_ttl);
+    tasks.store.create(StoredTask(record.clone())).await.map_err(Error::into_protocol)?;
+
+    let mut result = ResultWriter::of_type("task", &request.id, request.revision);
+    record.write(&mut result);
+    let id = record.id.clone();
+    let task = RunningTask::new(record, request.detached());
+    tasks.running.locked().insert(id.clone(), task.clone());
+
+    let (mut body, running) = (body(&task), task.clone());
+    tokio::spawn(request.span.instrument(async move {
+        let _counted = counted;
+        running.conclude(ending(contained(body.as_mut()).await));
+    }));
+    let (keeper, counted) = (engine.clone(), engine.detached.enter());
+    tokio::spawn(async move {
+        let _counted = counted;
+        let mut saving = pin!(save_changes(&keeper, &task));
+        if until(supervise(&keeper, &task), saving.as_mut()).await.is_none() {
+            saving.await;
+        }
+        keeper.tasks.running.locked().remove(&id);
+    });
+    Ok(result.sign(&engine.about.signature))
+}
+
+fn ending(outcome: Result<Response, Error>) -> Ending {
+    let result = outcome.and_then(|it| Ok(serde_json::from_slice::<Box<RawValue>>(it.result())?));
+    result.map_or_else(|error| Ending::Failed(error.into_rpc(Revision::LATEST)), Ending::Completed)
+}
+
+/// Interrupts the task when its time is up or the server stops.
+async fn supervise(engine: &Engine, task: &RunningTask) {
+    let ttl = engine.shared.limits.task_ttl;
+    task.interrupt(match timeout(ttl, engine.stopping.wait()).await {
+        Ok(()) => Ending::Cancelled("The server stopped"),
+        Err(_) => Ending::internal_error(format!(
+            "The task did not finish in {}",
+            humantime::format_duration(ttl)
+        )),
+    });
+}
+
+/// Keeps the store up to date, until it has the task's end.
+async fn save_changes(engine: &Engine, task: &RunningTask) {
+    loop {
+        task.changed.notified().await;
+        let record = task.record();
+        let (is_finished, expiry) = (record.is_finished(), record.expiry());
+        match engine.tasks.store.update(StoredTask(record)).await {
+            Ok(true) if is_finished => return,
+            Ok(true) => drop(timeout(SAVE_PAUSE, task.finished.wait()).await),
+            // Another replica took this one for dead, and has told the client so.
+            Ok(false) => return task.interrupt(Ending::Cancelled("The task was given up")),
+            Err(error) if is_finished && (engine.stopping.is_set() || expiry <= Moment::now()) => {
+                return crate::run::report(format_args!("a task's end was not stored: {error}"));
+            }
+            Err(_) => {
+                sleep(RETRY_PAUSE).await;
+                task.changed.notify_one();
+            }
+        }
+    }
+}

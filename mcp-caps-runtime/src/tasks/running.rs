@@ -1,0 +1,137 @@
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::sync::{Notify, oneshot};
+
+use super::record::{Ending, Record, Status};
+use crate::{
+    clock::Moment,
+    request::{Outlet, Request},
+    session::ClientAnswer,
+    sync::{Latch, Locked},
+};
+
+/// What a client tells a task.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Signal {
+    Answers(BTreeMap<String, Box<RawValue>>),
+    Cancel,
+}
+
+/// A task that this process is running. Its record here is ahead of the one in the store.
+pub(crate) struct RunningTask {
+    /// What the handler's handles reach. It outlives the request that made the task.
+    pub request: Arc<Request>,
+    pub(super) changed: Notify,
+    pub(super) finished: Latch,
+    state: Mutex<State>,
+}
+
+struct State {
+    record: Record,
+    questions: HashMap<String, oneshot::Sender<ClientAnswer>>,
+}
+
+impl RunningTask {
+    pub(super) fn new(record: Record, request: Request) -> Arc<Self> {
+        let task = Arc::new(Self {
+            request: Arc::new(request),
+            changed: Notify::new(),
+            finished: Latch::default(),
+            state: Mutex::new(State { record, questions: HashMap::new() }),
+        });
+        // A cycle, until `finish` closes the outlet.
+        *task.request.state.outlet.locked() = Outlet::Task(task.clone());
+        task
+    }
+
+    pub(super) fn record(&self) -> Record {
+        self.state.locked().record.clone()
+    }
+
+    /// Makes a change, unless the task has finished.
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> Option<T> {
+        let mut state = self.state.locked();
+        if state.record.is_finished() {
+            return None;
+        }
+        let output = change(&mut state);
+        let record = &mut state.record;
+        if !record.is_finished() {
+            record.updated_at_ms = Moment::now();
+            let is_asking = !record.input_requests.is_empty();
+            record.status = if is_asking { Status::InputRequired } else { Status::Working };
+        }
+        self.changed.notify_one();
+        Some(output)
+    }
+
+    pub fn set_status_message(&self, message: String) {
+        self.change(|state| state.record.status_message = Some(message));
+    }
+
+    /// Shows the client a question until it is answered; `None` if the task has finished.
+    #[cfg(feature = "ask")]
+    pub fn ask(
+        &self,
+        key: &str,
+        question: Box<RawValue>,
+    ) -> Option<oneshot::Receiver<ClientAnswer>> {
+        self.change(|state| {
+            let (sender, receiver) = oneshot::channel();
+            state.record.input_requests.insert(key.to_owned(), question);
+            state.questions.insert(key.to_owned(), sender);
+            receiver
+        })
+    }
+
+    /// Takes an open question off the task, and gives where its answer goes.
+    pub fn close_question(&self, key: &str) -> Option<oneshot::Sender<ClientAnswer>> {
+        if !self.state.locked().questions.contains_key(key) {
+            return None;
+        }
+        self.change(|state| {
+            state.record.input_requests.remove(key);
+            state.questions.remove(key)
+        })?
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        match signal {
+            Signal::Cancel => self.interrupt(Ending::Cancelled("The client cancelled the task")),
+            Signal::Answers(answers) => {
+                for (key, answer) in answers {
+                    // The handler may just have stopped waiting.
+                    let _ = self.close_question(&key).map(|question| question.send(Ok(answer)));
+                }
+            }
+        }
+    }
+
+    /// Settles the task with what its handler returned.
+    pub(super) fn conclude(&self, ending: Ending) {
+        self.finish(ending, Request::end);
+    }
+
+    /// Settles the task now, and tells its handler to stop.
+    pub(super) fn interrupt(&self, ending: Ending) {
+        self.finish(ending, Request::cancel);
+    }
+
+    fn finish(&self, ending: Ending, close: fn(&Request)) {
+        let questions = self.change(|state| {
+            state.record.finish(ending);
+            std::mem::take(&mut state.questions)
+        });
+        // The questions are dropped last, so that a handler woken by one finds `Cancel` set.
+        if let Some(_questions) = questions {
+            close(&self.request);
+            self.finished.set();
+        }
+    }
+}
