@@ -8,6 +8,8 @@ pub mod __private;
 mod attributes;
 
 pub use attributes::*;
+#[cfg(feature = "http")]
+pub use mcp_caps_runtime::http;
 pub use mcp_caps_runtime::{
     Amount, Annotations, Builder, CallInfo, Caller, Cancel, Capabilities, Chosen,
     ClientCapabilities, Content, ContentKind, Contents, EntryHandler, Error, Handled, HandlerInfo,

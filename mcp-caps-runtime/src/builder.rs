@@ -32,6 +32,8 @@ pub struct Builder {
     task_store: Option<Box<dyn TaskStore>>,
     #[cfg(feature = "ask")]
     state_keys: Vec<StateKey>,
+    #[cfg(feature = "http")]
+    pub(crate) http: crate::http::Settings,
 }
 
 opaque_debug!(Builder);
@@ -100,6 +102,8 @@ impl Builder {
             task_store: None,
             #[cfg(feature = "ask")]
             state_keys: Vec::new(),
+            #[cfg(feature = "http")]
+            http: Default::default(),
         }
     }
 
@@ -201,6 +205,8 @@ impl Builder {
             lists_instances,
             wrappers: self.wrappers,
             tracing: self.tracing,
+            #[cfg(feature = "http")]
+            http: self.http,
             running: Arc::default(),
             detached: Arc::default(),
             stopping: Latch::default(),

@@ -23,6 +23,8 @@ pub(crate) struct Engine {
     pub lists_instances: bool,
     pub wrappers: Vec<Wrapper>,
     pub tracing: Tracing,
+    #[cfg(feature = "http")]
+    pub http: crate::http::Settings,
     /// Requests in flight, over all clients.
     pub running: Arc<Gauge>,
     /// Work that no request waits for, but that a stopping server does.

@@ -16,6 +16,8 @@ mod engine;
 mod entries;
 mod error;
 mod handles;
+#[cfg(feature = "http")]
+pub mod http;
 mod hub;
 mod instance;
 mod limits;

@@ -1,23 +1,55 @@
+#[cfg(feature = "http")]
+use std::sync::Arc;
+
+#[cfg(feature = "http")]
+use crate::http::Peer;
 use crate::{Error, catalog::Entry, wire::Envelope};
 
 /// What the transport knows about who sent a message. On stdio and byte streams that is nothing:
 /// the caller owns the process, and may do everything.
 #[derive(Clone, Default)]
-pub(crate) struct Origin {}
+pub(crate) struct Origin {
+    #[cfg(feature = "http")]
+    peer: Option<Arc<Peer>>,
+}
 
+#[cfg(feature = "http")]
+impl Origin {
+    pub fn of_peer(peer: Peer) -> Self {
+        Self { peer: Some(Arc::new(peer)) }
+    }
+
+    pub fn peer(&self) -> Option<&Peer> {
+        self.peer.as_deref()
+    }
+}
+
+#[cfg_attr(not(feature = "http"), allow(unused_variables))]
 impl Origin {
     /// Who owns the tasks and `requestState` of this caller; empty where callers are not told apart.
     pub fn principal(&self) -> &str {
+        #[cfg(feature = "http")]
+        if let Some(peer) = self.peer() {
+            return peer.principal();
+        }
         ""
     }
 
     /// Refuses a caller who may not use `entry`.
-    pub fn authorize(&self, _entry: &Entry) -> Result<(), Error> {
+    pub fn authorize(&self, entry: &Entry) -> Result<(), Error> {
+        #[cfg(feature = "http")]
+        if let Some(peer) = self.peer() {
+            return peer.authorize(entry);
+        }
         Ok(())
     }
 
     /// Refuses a tool call whose transport-level copy of the arguments differs from the body's.
-    pub fn check_mirrored(&self, _tool: &Entry, _call: &Envelope<'_>) -> Result<(), Error> {
+    pub fn check_mirrored(&self, tool: &Entry, call: &Envelope<'_>) -> Result<(), Error> {
+        #[cfg(feature = "http")]
+        if let Some(peer) = self.peer() {
+            return peer.check_mirrored(tool, call);
+        }
         Ok(())
     }
 
@@ -34,6 +66,10 @@ impl Origin {
     /// OpenTelemetry's `network.transport`.
     #[cfg(feature = "tracing")]
     pub fn transport(&self) -> &'static str {
+        #[cfg(feature = "http")]
+        if self.peer.is_some() {
+            return "tcp";
+        }
         "pipe"
     }
 }

@@ -132,7 +132,10 @@ impl Outbox {
     pub fn poll_ready(&self, cx: &mut Context<'_>) -> Poll<bool> {
         let mut queue = self.queue.locked();
         if queue.bytes.is_empty() && !queue.closed {
-            queue.reader = Some(cx.waker().clone());
+            // A reader that another has replaced must wake up to see that.
+            let replaced = queue.reader.replace(cx.waker().clone());
+            drop(queue);
+            replaced.filter(|it| !it.will_wake(cx.waker())).into_iter().for_each(Waker::wake);
             return Poll::Pending;
         }
         Poll::Ready(!queue.bytes.is_empty())
@@ -140,6 +143,11 @@ impl Outbox {
 
     pub async fn ready(&self) -> bool {
         poll_fn(|cx| self.poll_ready(cx)).await
+    }
+
+    #[cfg(feature = "http")]
+    pub fn is_closed(&self) -> bool {
+        self.queue.locked().closed
     }
 
     pub fn is_full(&self) -> bool {

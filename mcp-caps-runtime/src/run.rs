@@ -22,10 +22,41 @@ pub fn run(server: impl Server) -> ExitCode {
 
 enum Command {
     Stdio,
-    Http(String),
+    Http(HttpOptions),
     Capabilities,
     Manifest,
     Help,
+}
+
+#[cfg_attr(not(feature = "http"), expect(dead_code))]
+struct HttpOptions {
+    address: String,
+    origins: Vec<String>,
+    hosts: Vec<String>,
+}
+
+impl HttpOptions {
+    fn parse(args: impl IntoIterator<Item = String>) -> Result<Self, String> {
+        let (mut args, mut addresses) = (args.into_iter(), Vec::new());
+        let (mut origins, mut hosts) = (Vec::new(), Vec::new());
+        while let Some(arg) = args.next() {
+            let (flag, attached) =
+                arg.split_once('=').map_or((&*arg, None), |it| (it.0, Some(it.1)));
+            let (values, needed) = match flag {
+                "--http" => (&mut addresses, "a port or an address"),
+                "--allow-origin" => (&mut origins, "an origin"),
+                "--allow-host" => (&mut hosts, "a host name"),
+                _ => return Err(format!("unknown argument {arg:?}")),
+            };
+            let value = attached.map(Into::into).or_else(|| args.next());
+            let value = value.filter(|value| !value.starts_with("--"));
+            values.push(value.ok_or_else(|| format!("`{flag}` needs {needed}"))?);
+        }
+        match <[String; 1]>::try_from(addresses) {
+            Ok([address]) => Ok(Self { address, origins, hosts }),
+            Err(_) => Err("give `--http ADDR` once".into()),
+        }
+    }
 }
 
 impl Command {
@@ -37,13 +68,10 @@ impl Command {
             "--capabilities" => Self::Capabilities,
             "--manifest" => Self::Manifest,
             "--help" | "-h" => Self::Help,
-            "--http" => {
-                Self::Http(args.next().ok_or("`--http` needs a port or an address")?.into())
+            _ => {
+                let args = std::iter::once(flag).chain(args).map(Into::into);
+                return HttpOptions::parse(args).map(Self::Http);
             }
-            _ => match flag.strip_prefix("--http=") {
-                Some(address) => Self::Http(address.into()),
-                None => return Err(format!("unknown argument {flag:?}")),
-            },
         };
         match args.next() {
             Some(extra) => Err(format!("unexpected argument {extra:?} after {flag:?}")),
@@ -83,6 +111,20 @@ impl Builder {
             Command::Capabilities => print(self.build()?.capabilities()),
             Command::Manifest => print(self.build()?.manifest()),
             Command::Help => print(help(&self.build()?)),
+            #[cfg(feature = "http")]
+            Command::Http(HttpOptions { address, origins, hosts }) => {
+                let builder = origins.into_iter().fold(self, Self::allow_origin);
+                let builder = hosts.into_iter().fold(builder, Self::allow_host);
+                on_own_runtime(builder.build()?, async |instance| {
+                    let (terminated, title) = (pin!(terminated()?), title(instance));
+                    let announce =
+                        |url: &str| report(format_args!("{title} is listening on {url}"));
+                    instance
+                        .serve_listener(crate::http::bind(&address)?, terminated, &announce)
+                        .await
+                })
+            }
+            #[cfg(not(feature = "http"))]
             Command::Http(_) => Err(ServeError::new(
                 "this server was built without HTTP: turn on the feature `http` of mcp-caps",
             )),
@@ -155,7 +197,11 @@ fn help(instance: &Instance) -> String {
     let summary =
         instructions.and_then(|text| text.split("\n\n").next()).unwrap_or("An MCP server.");
     let http = match cfg!(feature = "http") {
-        true => "\n  --http ADDR      Serve Streamable HTTP at /mcp; a bare port binds 127.0.0.1",
+        true => {
+            "\n  --http ADDR      Serve Streamable HTTP; a bare port binds 127.0.0.1\
+             \n    --allow-origin ORIGIN   Let pages from this origin call it; repeatable\
+             \n    --allow-host HOST       Accept this name in the Host header; repeatable"
+        }
         false => "",
     };
     format!(

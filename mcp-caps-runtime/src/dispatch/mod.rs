@@ -19,6 +19,8 @@ pub(crate) use invoke::Invocation;
 pub(crate) use job::{Job, Work};
 pub(crate) use listen::{Listen, Stream};
 use plan::Inquiry;
+#[cfg(feature = "http")]
+pub(crate) use plan::excerpt;
 
 use crate::{
     Error, Revision,
@@ -135,7 +137,7 @@ impl Link<'_> {
         if !named.is_stateless() {
             return Ok(self.agreed().filter(|agreed| !agreed.is_stateless()).unwrap_or(named));
         }
-        match meta.capabilities.is_some_and(|json| json.get().starts_with('{')) {
+        match meta.is_complete() {
             true => Ok(named),
             false => Err(Error::bad_params(
                 "`params._meta` must have the object `io.modelcontextprotocol/clientCapabilities`",

@@ -135,6 +135,6 @@ impl Inquiry<'_> {
 }
 
 /// Enough of a client's text to recognise it in an error.
-fn excerpt(text: &str) -> &str {
+pub(crate) fn excerpt(text: &str) -> &str {
     &text[..text.floor_char_boundary(256)]
 }

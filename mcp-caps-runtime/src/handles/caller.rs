@@ -31,3 +31,27 @@ impl Caller {
         self.request.client_capabilities()
     }
 }
+
+#[cfg(feature = "http")]
+impl Caller {
+    /// The value of an HTTP header, if it was sent and is text.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        str::from_utf8(self.headers()?.get(name)?.as_bytes()).ok()
+    }
+
+    /// The request's HTTP headers; `None` on other transports.
+    pub fn headers(&self) -> Option<&http::HeaderMap> {
+        Some(&self.request.origin.peer()?.headers)
+    }
+
+    /// What tower or axum middleware attached to the HTTP request; `None` on other transports.
+    pub fn extensions(&self) -> Option<&http::Extensions> {
+        Some(&self.request.origin.peer()?.extensions)
+    }
+
+    /// The other end of the TCP connection, which may be a proxy. It is known only when mcp-caps
+    /// does the listening.
+    pub fn address(&self) -> Option<std::net::SocketAddr> {
+        self.request.origin.peer()?.address
+    }
+}

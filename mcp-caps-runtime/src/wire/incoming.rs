@@ -103,6 +103,13 @@ pub(crate) struct RequestMeta<'a> {
     pub tracestate: Option<&'a RawValue>,
 }
 
+impl RequestMeta<'_> {
+    /// Whether it has all that a stateless request must.
+    pub fn is_complete(&self) -> bool {
+        self.revision.is_some() && self.capabilities.is_some_and(|json| json.get().starts_with('{'))
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Message<'a> {

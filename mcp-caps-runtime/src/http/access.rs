@@ -1,0 +1,140 @@
+//! Which web pages and host names may reach the server: the defence against DNS rebinding, and CORS.
+
+use std::net::IpAddr;
+
+use http::{HeaderMap, HeaderValue, StatusCode, Uri, header, request::Parts, uri::Authority};
+
+use super::{
+    Settings,
+    reply::{self, Refusal, Reply},
+};
+use crate::{ServeError, dispatch::excerpt};
+
+const ANY: &str = "*";
+
+pub(super) struct Access {
+    origins: Vec<String>,
+    hosts: Vec<String>,
+    accepts_any_host: bool,
+}
+
+impl Access {
+    /// `is_exposed` says that the server is known to listen beyond loopback, where it is reached by
+    /// names that it cannot know.
+    pub fn new(settings: &Settings, is_exposed: bool) -> Result<Self, ServeError> {
+        let origins = settings.origins.iter().map(|it| parse_origin(it));
+        let hosts = settings.hosts.iter().map(|it| parse_host(it));
+        Ok(Self {
+            origins: origins.collect::<Result<_, _>>()?,
+            hosts: hosts.collect::<Result<_, _>>()?,
+            accepts_any_host: settings.hosts.iter().any(|host| host == ANY)
+                || (is_exposed && settings.hosts.is_empty()),
+        })
+    }
+
+    /// Gives the origin of the page that sent the request, if one did.
+    pub fn check(&self, request: &Parts) -> Result<Option<HeaderValue>, Refusal> {
+        let origin = request.headers.get(header::ORIGIN);
+        if let Some(origin) = origin.filter(|it| !it.to_str().is_ok_and(|it| self.has_origin(it))) {
+            return Err(forbidden("Origin", origin.as_bytes(), "origin"));
+        }
+        let host = match request.uri.authority() {
+            Some(authority) => Some(authority.as_str().as_bytes()),
+            None => request.headers.get(header::HOST).map(HeaderValue::as_bytes),
+        };
+        match host.filter(|_| !self.accepts_any_host) {
+            Some(host) if !str::from_utf8(host).is_ok_and(|it| self.has_host(it)) => {
+                Err(forbidden("Host", host, "host"))
+            }
+            _ => Ok(origin.cloned()),
+        }
+    }
+
+    fn has_origin(&self, origin: &str) -> bool {
+        origin.split_once("://").is_some_and(|(_, host)| is_loopback(without_port(host)))
+            || self.origins.iter().any(|it| it == ANY || it.eq_ignore_ascii_case(origin))
+    }
+
+    fn has_host(&self, host: &str) -> bool {
+        let name = without_port(host);
+        let is_named = |it: &String| it.eq_ignore_ascii_case(name) || it.eq_ignore_ascii_case(host);
+        is_loopback(name) || self.hosts.iter().any(is_named)
+    }
+}
+
+fn forbidden(header: &str, value: &[u8], setting: &str) -> Refusal {
+    let value = String::from_utf8_lossy(value);
+    let message = format!(
+        "The {header} {:?} is not allowed. To allow it, start the server with `--allow-{setting}`, \
+         or use `Builder::allow_{setting}`",
+        excerpt(&value)
+    );
+    Refusal::new(StatusCode::FORBIDDEN, message)
+}
+
+fn without_port(host: &str) -> &str {
+    match host.rsplit_once(':') {
+        Some((name, port)) if port.bytes().all(|it| it.is_ascii_digit()) => name,
+        _ => host,
+    }
+}
+
+/// Whether a host name can only mean this machine.
+pub(crate) fn is_loopback(name: &str) -> bool {
+    let address = name.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(name);
+    match address.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback(),
+        Err(_) => name.rsplit('.').next().is_some_and(|it| it.eq_ignore_ascii_case("localhost")),
+    }
+}
+
+/// An origin as browsers write it: without a last slash or a default port.
+fn parse_origin(text: &str) -> Result<String, ServeError> {
+    if text == ANY {
+        return Ok(text.into());
+    }
+    let uri =
+        text.parse::<Uri>().ok().filter(|uri| uri.path() == "/" && !text.contains(['*', '?']));
+    match uri.as_ref().and_then(|uri| Some((uri.scheme_str()?, uri.authority()?))) {
+        Some((scheme, authority)) => Ok(match (scheme, authority.port_u16()) {
+            ("http", Some(80)) | ("https", Some(443)) => format!("{scheme}://{}", authority.host()),
+            _ => format!("{scheme}://{authority}"),
+        }),
+        None => Err(ServeError::new(format!(
+            "{text:?} is not an origin: write a scheme and one host, as in https://app.example.com"
+        ))),
+    }
+}
+
+fn parse_host(text: &str) -> Result<String, ServeError> {
+    match text == ANY || (text.parse::<Authority>().is_ok() && !text.contains(['*', '@'])) {
+        true => Ok(text.into()),
+        false => Err(ServeError::new(format!(
+            "{text:?} is not a host: write one name without a scheme, as in mcp.example.com"
+        ))),
+    }
+}
+
+/// The answer to `OPTIONS`. Tools choose their own `Mcp-Param-*` headers, so any is allowed.
+pub(super) fn preflight(request: &HeaderMap, methods: &'static str) -> Reply {
+    let mut reply = reply::empty(StatusCode::NO_CONTENT);
+    let headers = reply.headers_mut();
+    headers.insert(header::ALLOW, HeaderValue::from_static(methods));
+    // A browser should let a page see the 405 that tells it that there are no sessions.
+    let sendable = HeaderValue::from_static("GET, POST, DELETE");
+    headers.insert(header::ACCESS_CONTROL_ALLOW_METHODS, sendable);
+    headers.insert(header::ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("7200"));
+    for wanted in request.get_all(header::ACCESS_CONTROL_REQUEST_HEADERS) {
+        headers.append(header::ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
+    }
+    reply
+}
+
+/// Lets a page from `origin` read the reply.
+pub(super) fn share(reply: &mut Reply, origin: HeaderValue) {
+    let headers = reply.headers_mut();
+    let readable = HeaderValue::from_static("Mcp-Session-Id, WWW-Authenticate, Retry-After");
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, readable);
+    headers.append(header::VARY, HeaderValue::from_static("Origin"));
+}

@@ -1,0 +1,59 @@
+//! HTTP responses.
+
+use std::fmt::Display;
+
+use http::{HeaderName, HeaderValue, StatusCode, header};
+
+use super::{Body, body::Events};
+use crate::{
+    Error, Revision,
+    wire::{Id, Response},
+};
+
+pub(super) type Reply = http::Response<Body>;
+
+/// A reply that ends a request before the dispatcher sees it.
+pub(crate) struct Refusal(Box<Reply>);
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl Display) -> Self {
+        Self::of(status, None, Error::invalid_request(message))
+    }
+
+    pub fn of(status: StatusCode, id: Option<&Id>, error: Error) -> Self {
+        Self(Box::new(json(status, Response::error(id, Revision::LATEST, error).bytes)))
+    }
+
+    pub fn with(mut self, name: HeaderName, value: HeaderValue) -> Self {
+        self.0.headers_mut().insert(name, value);
+        self
+    }
+
+    pub(super) fn into_reply(self) -> Reply {
+        *self.0
+    }
+}
+
+pub(super) fn empty(status: StatusCode) -> Reply {
+    let mut reply = Reply::new(Body::default());
+    *reply.status_mut() = status;
+    reply
+}
+
+pub(super) fn json(status: StatusCode, bytes: Vec<u8>) -> Reply {
+    let mut reply = Reply::new(Body::whole(bytes));
+    *reply.status_mut() = status;
+    let json = const { HeaderValue::from_static("application/json") };
+    reply.headers_mut().insert(header::CONTENT_TYPE, json);
+    reply
+}
+
+pub(super) fn events(events: Events) -> Reply {
+    let mut reply = Reply::new(Body::events(events));
+    let headers = reply.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
+    // Proxies hold events back to buffer or compress them, unless told not to.
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store, no-transform"));
+    headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
+    reply
+}
