@@ -43,13 +43,14 @@ pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
     // Some servers have their own code for an unknown method, but a gateway may refuse every method alike.
     let lacks_method =
         not_found || (like_unknown && words.contains("method") && (no_such_thing || disowns));
+    // Others use -32601 for any failure, so when an entry was named, the words must be about the method.
+    let speaks_of_method = like_unknown || disowns || words.is_empty() || words.contains("method");
 
     match probe.subject {
+        Subject::Listed if lacks_method && !speaks_of_method => Handling::Unclear,
         Subject::Nothing | Subject::Listed if lacks_method => Handling::Unhandled,
         Subject::Nothing => Handling::Unclear,
         Subject::Invented if lacks_method => {
-            let speaks_of_method =
-                like_unknown || disowns || words.is_empty() || words.contains("method");
             let says_so_plainly = !like_unknown && disowns && error.message.contains(probe.method);
             // Tools, resources and prompts are often routed by name, with one error for every miss.
             let routed_by_name =

@@ -4,7 +4,7 @@ mod advice;
 mod handling;
 
 use crate::declaration::{Feature, Kind};
-use crate::observe::{Listed, MOST_ENTRY_PROBES, Observations, Probe, suggestions};
+use crate::observe::{Listed, MOST_ENTRY_PROBES, Observations, Probe, Subject, suggestions};
 use crate::report::{Audit, Check, Finding, Status, counted};
 use crate::secrets::Secrets;
 use crate::session::{Acknowledged, Greeting, LISTEN};
@@ -157,7 +157,8 @@ impl Judge<'_> {
             Handling::Unhandled => 2,
         });
         let Some(best) = best else { return };
-        let some_untried = probes.len() == MOST_ENTRY_PROBES;
+        let some_untried = probes.len() == MOST_ENTRY_PROBES
+            || probes.iter().any(|probe| probe.subject == Subject::Invented);
         let refused = self.handling(best) == Handling::Unhandled;
         if refused && some_untried && !fails_alike(best, &self.seen.unknown_method) {
             evidence.doubt(format!("{} is refused for the entries tried", best.method));

@@ -81,6 +81,23 @@ fn a_subscription_that_fails_for_the_resources_tried() {
 }
 
 #[test]
+fn a_subscription_that_is_refused_for_a_guessed_uri() {
+    let mock = Mock::declaring(json!({"resources": {"subscribe": true}}))
+        .resources()
+        .templates()
+        .on("resources/subscribe", error(-32601, "This resource does not support subscriptions"));
+    audit(&mock, OLD).passes("unverified", &["resources.subscribe"]);
+}
+
+#[test]
+fn a_server_that_has_one_code_for_every_failure() {
+    let mock = Mock::declaring(json!({"prompts": {}})).prompts().with("prompts/get", |request| {
+        error(-32601, if request.params["name"] == "greet" { "Say who" } else { "Bad prompt" })
+    });
+    audit(&mock, &[]).passes("unverified", &["prompts"]);
+}
+
+#[test]
 fn experiments_and_other_extensions() {
     let mock =
         Mock::declaring(json!({"experimental": {"acme": {}}, "extensions": {"com.acme/x": {}}}));
