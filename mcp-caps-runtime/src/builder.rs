@@ -216,7 +216,7 @@ impl Builder {
 }
 
 fn collect(node: &'static Node, owner: &Arc<Owner>, handlers: &mut Vec<HandlerInfo>) {
-    for row in node.blocks.iter().copied().flatten() {
+    for row in node.blocks.iter().flat_map(|block| block.rows) {
         handlers.push(HandlerInfo {
             row,
             name: owner.prefixed(row.kind, row.name),

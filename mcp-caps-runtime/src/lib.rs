@@ -8,6 +8,8 @@ mod builder;
 #[doc(hidden)]
 pub mod capabilities;
 mod catalog;
+#[doc(hidden)]
+pub mod check;
 mod client;
 mod clock;
 mod content;

@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::value::RawValue;
 
-use super::Erased;
+use super::{Erased, downcast};
 use crate::{
     Chosen, Content, Contents, Message, Page, catalog::Owner, error::Error, request::Request,
     schema::Arguments, shared::Shared, sync::Locked,
@@ -21,6 +21,14 @@ pub type Outcome = Result<Reply, Error>;
 pub enum Adapter {
     Plain(fn(Call<'_>) -> Outcome),
     Async(fn(Call<'_>) -> BoxFuture<'_, Outcome>),
+}
+
+pub fn boxed<'a, F>(future: F) -> BoxFuture<'a, Outcome>
+where
+    F: Future<Output = Outcome> + 'a,
+    F: Send, // Clients' requests move between threads: drop that value before the `.await`.
+{
+    Box::pin(future)
 }
 
 /// What a handler returned, with its type forgotten.
@@ -47,7 +55,7 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn server<S: 'static>(self) -> &'a S {
-        self.server.downcast_ref().expect("a row is only called with its own server")
+        downcast(self.server)
     }
 
     /// Takes what the asker of the parameter `ident` returned.

@@ -6,14 +6,18 @@ mod returns;
 mod row;
 mod server;
 mod text;
+mod values;
+
+pub use serde_json::json;
 
 pub(crate) use call::Context;
-pub use call::{Adapter, BoxFuture, Call, Outcome, Reply};
+pub use call::{Adapter, BoxFuture, Call, Outcome, Reply, boxed};
 pub use param::{Handle, Param, ParamKind};
 pub use returns::{
     AskerReturn, BackgroundReturn, CompleterReturn, ListReturn, MethodReturn, PromptReturn,
     ResourceReturn, ToolReturn,
 };
 pub use row::{Complete, Declares, Hints, Kind, Options, ParamRow, Row, TaskSupport};
-pub use server::{Erased, Identity, Mount, Node, Server};
+pub use server::{Block, Erased, Identity, Mount, Node, Server, downcast};
 pub use text::Text;
+pub use values::{DefaultValue, bound, icon, icons};

@@ -12,6 +12,8 @@ pub struct Row {
     pub kind: Kind,
     /// The name that clients see, before any mount's prefix.
     pub name: &'static str,
+    /// The digest of its name, or of the shape of a resource's template.
+    pub key: u64,
     /// Doc comment lines joined by newlines, or the `description` option; empty for none.
     pub description: &'static str,
     pub params: &'static [ParamRow],
@@ -148,6 +150,13 @@ pub struct ParamRow {
     pub kind: ParamKind,
     pub rules: &'static Rules,
     pub complete: Option<Complete>,
+}
+
+impl ParamRow {
+    /// A parameter without attributes.
+    pub const fn plain(ident: &'static str, description: &'static str, kind: ParamKind) -> Self {
+        Self { ident, name: ident, description, kind, rules: &Rules::NONE, complete: None }
+    }
 }
 
 #[derive(Clone, Copy)]

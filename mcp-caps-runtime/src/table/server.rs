@@ -6,6 +6,10 @@ use crate::{Capabilities, Icon, capabilities::CapabilitiesText};
 /// A server whose type has been forgotten, so that the runtime is compiled once for all servers.
 pub type Erased = dyn Any + Send + Sync;
 
+pub fn downcast<S: 'static>(server: &Erased) -> &S {
+    server.downcast_ref().expect("a table is only used with its own server")
+}
+
 /// A type with a `#[server]` block. The macro implements this; never do so by hand.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an MCP server",
@@ -41,11 +45,20 @@ impl<S: Server> Server for Arc<S> {
 /// One `#[server]` type: its own handlers and the servers that it mounts.
 pub struct Node {
     pub identity: Identity,
-    /// The `#[server]` block's rows, then those of each included block. Completers, askers and
-    /// listers are not here: they count only through the rows that name them.
-    pub blocks: &'static [&'static [Row]],
+    /// The `#[server]` block, then each that it includes.
+    pub blocks: &'static [Block],
+    /// Whether a `cfg` switches an `include` off.
+    pub has_unseen_blocks: bool,
     pub mounts: &'static [Mount],
     pub ignores_extra_args: bool,
+}
+
+/// One impl block.
+pub struct Block {
+    /// Completers, askers and listers are not here: they count only through the rows that name them.
+    pub rows: &'static [Row],
+    /// The completers and askers that its parameters name, under any `cfg`.
+    pub mentions: &'static [&'static str],
 }
 
 pub struct Identity {
@@ -75,7 +88,7 @@ impl Node {
     const fn fold_into(&self, capabilities: &mut Capabilities) {
         let mut blocks = self.blocks;
         while let [block, later @ ..] = blocks {
-            let mut rows = *block;
+            let mut rows = block.rows;
             while let [row, later @ ..] = rows {
                 capabilities.add(row);
                 rows = later;

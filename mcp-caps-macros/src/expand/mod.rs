@@ -1,0 +1,157 @@
+//! From handlers to constant tables. Generated code reaches this project only through `__mcp`.
+
+mod node;
+mod row;
+mod values;
+
+use mcp_caps_syntax::digest;
+use proc_macro2::{Group, Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{DeriveInput, LitBool, Path, parse::ParseStream};
+
+use crate::{
+    cfg::Cfgs,
+    model::{self, Block, BlockKind, Scope, plain_name},
+    syntax::{Impl, Method, span_range},
+};
+
+/// Expands `#[server]` or `#[handlers]`.
+pub fn block(kind: BlockKind, options: TokenStream, tokens: TokenStream) -> TokenStream {
+    let item: Impl = match syn::parse2(tokens.clone()) {
+        Ok(item) => item,
+        Err(error) => return with_error(error, tokens),
+    };
+    let root = model::root(options.clone());
+    let cfgs = predicates(&options, &item);
+    let mut output = item.plain(&root);
+    output.extend(if cfgs.is_empty() {
+        tables(kind, options, &item, &root, &cfgs)
+    } else {
+        let (is_server, probe) = (matches!(kind, BlockKind::Server), cfgs.probe());
+        quote! {
+            const _: () = {
+                #[derive(#root::__private::Configured)]
+                #[configured(#is_server (#options) #tokens)]
+                #probe
+            };
+        }
+    });
+    output
+}
+
+/// Gives a block's tables, now that the compiler has said which of its predicates hold.
+pub fn configured(probe: TokenStream) -> syn::Result<TokenStream> {
+    let probe: DeriveInput = syn::parse2(probe)?;
+    let Some(attribute) = probe.attrs.iter().find(|it| it.path().is_ident("configured")) else {
+        return Err(syn::Error::new(Span::call_site(), "only `#[server]` can use this"));
+    };
+    let (is_server, options, item): (LitBool, Group, Impl) =
+        attribute.parse_args_with(|input: ParseStream| {
+            Ok((input.parse()?, input.parse()?, input.parse()?))
+        })?;
+    let kind = if is_server.value { BlockKind::Server } else { BlockKind::Handlers };
+    let mut cfgs = predicates(&options.stream(), &item);
+    cfgs.learn(&probe);
+    Ok(tables(kind, options.stream(), &item, &model::root(options.stream()), &cfgs))
+}
+
+/// Expands a handler's attribute that no block has consumed.
+pub fn stray(name: &str, tokens: TokenStream) -> TokenStream {
+    let root = model::root(TokenStream::new());
+    let item = syn::parse2(tokens.clone()).map_or(tokens, |method: Method| method.plain(&root));
+    let message = format!(
+        "`#[{name}]` is outside a server, so clients would never reach it; put it on a method in an `impl` block that has `#[server]` or `#[handlers(NAME)]`"
+    );
+    with_error(syn::Error::new(Span::call_site(), message), item)
+}
+
+fn with_error(error: syn::Error, mut item: TokenStream) -> TokenStream {
+    item.extend(error.into_compile_error());
+    item
+}
+
+fn predicates(options: &TokenStream, item: &Impl) -> Cfgs {
+    let mut cfgs = Cfgs::default();
+    cfgs.gather(options.clone());
+    for method in item.methods() {
+        let attributes = method.attrs.iter().chain(method.inputs.iter().flat_map(|it| &it.attrs));
+        let lists = attributes.filter(|it| matches!(it.meta, syn::Meta::List(_)));
+        lists.for_each(|attribute| cfgs.gather(attribute.meta.to_token_stream()));
+    }
+    cfgs
+}
+
+fn tables(
+    kind: BlockKind,
+    options: TokenStream,
+    item: &Impl,
+    root: &Path,
+    cfgs: &Cfgs,
+) -> TokenStream {
+    let block = Block::new(kind, options, item, Scope { root, cfgs });
+    let rows = block.handlers.iter().map(row::constant);
+    let rows = implement(item, None, quote!(#(#rows)*));
+    let exports = block.handlers.iter().filter_map(|handler| row::export(item, handler));
+    let node = node::expand(&block);
+    quote! {
+        const _: () = {
+            use #root::__private as __mcp;
+            #rows
+            #(#exports)*
+            #node
+        };
+    }
+}
+
+fn is_generic(item: &Impl) -> bool {
+    !item.generics.params.is_empty()
+}
+
+/// An impl for the block's type: of a trait, or inherent.
+fn implement(item: &Impl, of_trait: Option<TokenStream>, items: TokenStream) -> TokenStream {
+    implement_over(item, None, of_trait, items)
+}
+
+/// The same, with one more generic parameter.
+fn implement_over(
+    item: &Impl,
+    extra: Option<TokenStream>,
+    of_trait: Option<TokenStream>,
+    items: TokenStream,
+) -> TokenStream {
+    let (params, ty) = (item.generics.params.iter(), &item.self_ty);
+    let generics = (is_generic(item) || extra.is_some()).then(|| quote!(<#(#params,)* #extra>));
+    let bounds = item.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let bounds = is_generic(item)
+        .then(|| quote!(where #(#bounds,)* Self: __mcp::Send + __mcp::Sync + 'static));
+    let quiet = of_trait.as_ref().map(|_| quote!(#[diagnostic::do_not_recommend]));
+    let of_trait = of_trait.map(|name| quote!(#name for));
+    quote!(#quiet impl #generics #of_trait #ty #bounds { #items })
+}
+
+/// The number by which blocks refer to each other and to each other's methods.
+fn number(name: &Ident) -> Literal {
+    let mut number = Literal::u32_unsuffixed((digest(&plain_name(name)) >> 32) as u32);
+    number.set_span(name.span());
+    number
+}
+
+/// `<Self as Marker<NUMBER>>::ITEM`, whose absence is reported at `name`.
+fn linked(marker: &str, name: &Ident, item: &str) -> TokenStream {
+    let (span, number) = (name.span(), number(name));
+    let (marker, item) = (Ident::new(marker, span), Ident::new(item, span));
+    let this = self_at(span);
+    quote_spanned!(span=> <#this as __mcp::#marker<#number>>::#item)
+}
+
+fn self_at(span: Span) -> Ident {
+    Ident::new("Self", span)
+}
+
+/// A call of one of `__mcp`'s functions, whose errors are reported on all of `at`.
+fn call_at(at: impl ToTokens, function: TokenStream, arguments: TokenStream) -> TokenStream {
+    let (first, last) = span_range(at);
+    let mut call = quote_spanned!(first=> __mcp::);
+    call.extend([function, quote_spanned!(last=> (#arguments))]);
+    call
+}

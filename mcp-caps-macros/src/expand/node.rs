@@ -1,0 +1,89 @@
+//! What ties a block's rows into its server.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use super::{implement, implement_over, linked, number, row::row_name, self_at, values};
+use crate::model::{Block, Head, Mount, Server};
+
+pub fn expand(block: &Block) -> TokenStream {
+    let served = block.handlers.iter().filter(|handler| !handler.role.is_helper());
+    let (rows, mentions) = (served.map(|handler| row_name(handler.ident())), &block.mentions);
+    let own = quote!(__mcp::Block { rows: &[#(Self::#rows),*], mentions: &[#(#mentions),*] });
+    match &block.head {
+        Head::Server(server) => self::server(block, server, own),
+        Head::Handlers(Some(name)) => handlers(block, name, own),
+        Head::Handlers(None) => {
+            let errors = block.errors.around(quote!());
+            quote!(const _: () = #errors;)
+        }
+    }
+}
+
+fn handlers(block: &Block, name: &Ident, own: TokenStream) -> TokenStream {
+    let (number, own) = (number(name), block.errors.around(own));
+    let items = quote!(const BLOCK: __mcp::Block = #own;);
+    implement(block.item, Some(quote!(__mcp::Handlers<#number>)), items)
+}
+
+fn server(block: &Block, server: &Server, own: TokenStream) -> TokenStream {
+    let Server { instructions, includes, ignores_extra_args, has_unseen_blocks, .. } = server;
+    let name = server.name.clone().unwrap_or_else(|| quote!(::core::env!("CARGO_PKG_NAME")));
+    let version =
+        server.version.clone().unwrap_or_else(|| quote!(::core::env!("CARGO_PKG_VERSION")));
+    let (title, website) =
+        (values::optional(server.title.as_ref()), values::optional(server.website.as_ref()));
+    let icons = values::optional(server.icons.as_deref().map(values::icons));
+    let included = includes.iter().map(|name| linked("Handlers", name, "BLOCK"));
+    let mounts = server.mounts.iter().map(mount);
+    let node = block.errors.around(quote! {
+        &__mcp::Node {
+            identity: __mcp::Identity {
+                name: #name,
+                version: #version,
+                title: #title,
+                website: #website,
+                icons: #icons,
+                instructions: #instructions,
+            },
+            blocks: &[#own #(, #included)*],
+            has_unseen_blocks: #has_unseen_blocks,
+            mounts: &[#(#mounts),*],
+            ignores_extra_args: #ignores_extra_args,
+        }
+    });
+    let items = quote!(const NODE: &'static __mcp::Node = #node;);
+    let mut output = implement(block.item, Some(quote!(__mcp::Server)), items);
+    output.extend(implement(block.item, None, quote! {
+        /// What this server declares to clients, folded from its handlers.
+        pub const CAPABILITIES: __mcp::Capabilities = <Self as __mcp::Server>::FOLDED;
+        /// The `capabilities` object that a client of the newest revision is sent.
+        pub const CAPABILITIES_JSON: &'static __mcp::str = <Self as __mcp::Server>::FOLDED_TEXT.as_str();
+    }));
+    let whole = quote!(
+        type Whole = Self;
+    );
+    if server.is_partial {
+        // Any block may be the one that a refused option was to include.
+        let (any, marker) = (quote!(const __ANY: __mcp::u32), quote!(__mcp::Includes<__ANY>));
+        output.extend(implement_over(block.item, Some(any), Some(marker), whole));
+    } else {
+        let markers = includes.iter().map(number).map(|number| quote!(__mcp::Includes<#number>));
+        output.extend(markers.map(|marker| implement(block.item, Some(marker), whole.clone())));
+    }
+    output
+}
+
+fn mount(Mount { field, ty, prefix, .. }: &Mount) -> TokenStream {
+    let prefix = prefix.as_ref().map(|prefix| prefix.value()).unwrap_or_default();
+    let span = syn::spanned::Spanned::span(field);
+    let (outer, this) = (Ident::new("__outer", Span::mixed_site()), self_at(span));
+    let inner = quote_spanned!(span=> &__mcp::downcast::<#this>(#outer).#field);
+    quote! {
+        __mcp::Mount {
+            prefix: #prefix,
+            node: <#ty as __mcp::Server>::NODE,
+            project: |#outer| <#ty as __mcp::Server>::erased(#inner),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One handler's row: what describes it, and the adapter that calls it.
+
+use mcp_caps_syntax::digest;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use super::{call_at, implement, implement_over, linked, number, self_at, values};
+use crate::{
+    model::{Complete, Handler, Param, Role, plain_name},
+    syntax::Impl,
+};
+
+pub fn row_name(method: &Ident) -> Ident {
+    format_ident!("__MCP_{}", plain_name(method), span = Span::call_site())
+}
+
+/// Each row is a constant of its own, so that a mistake in one leaves the others to be checked.
+pub fn constant(handler: &Handler) -> TokenStream {
+    let name = row_name(handler.ident());
+    // Naming an unknown asker is a mistake that is already reported.
+    let is_whole = handler.is_callable && !handler.params.iter().any(|it| it.is_partial);
+    let row = if is_whole { row(handler) } else { quote!(::core::unreachable!()) };
+    let row = handler.errors.around(row);
+    let allow = handler.is_deprecated.then(|| quote!(#[allow(deprecated)]));
+    quote!(#allow const #name: __mcp::Row = #row;)
+}
+
+/// Makes a method known to the type's other blocks, which may name it.
+pub fn export(item: &Impl, handler: &Handler) -> Option<TokenStream> {
+    let (number, row, returns) =
+        (number(handler.ident()), row_name(handler.ident()), &handler.returns);
+    let row_item = quote!(const ROW: &'static __mcp::Row = &Self::#row;);
+    Some(match handler.role {
+        Role::Completer => implement(item, Some(quote!(__mcp::Completer<#number>)), row_item),
+        Role::Asker if handler.is_callable => {
+            let marker = quote!(__mcp::Asker<#number, <#returns as __mcp::AskerReturn>::Answer>);
+            implement(item, Some(marker), row_item)
+        }
+        Role::Asker => implement_over(
+            item,
+            Some(quote!(__Any)),
+            Some(quote!(__mcp::Asker<#number, __Any>)),
+            row_item,
+        ),
+        Role::Resource if handler.settings.is_app() => {
+            let uri = quote!(const URI: &'static __mcp::str = Self::#row.options.uri;);
+            implement(item, Some(quote!(__mcp::App<#number>)), uri)
+        }
+        _ => return None,
+    })
+}
+
+fn row(handler: &Handler) -> TokenStream {
+    let Handler { settings, returns, .. } = handler;
+    let (kind, return_trait) = match handler.role {
+        Role::Tool => (quote!(Tool), quote!(ToolReturn)),
+        Role::Resource => (quote!(Resource), quote!(ResourceReturn)),
+        Role::Prompt => (quote!(Prompt), quote!(PromptReturn)),
+        Role::Method => (quote!(Method), quote!(MethodReturn)),
+        Role::Background => (quote!(Background), quote!(BackgroundReturn)),
+        Role::Completer => (quote!(Helper), quote!(CompleterReturn)),
+        Role::Asker => (quote!(Helper), quote!(AskerReturn)),
+        Role::Lister => (quote!(Helper), quote!(ListReturn)),
+    };
+    let returns = quote!(<#returns as __mcp::#return_trait>);
+    let name = settings.name.as_ref().map_or_else(|| plain_name(handler.ident()), |it| it.value());
+    let key = handler.key().map_or(0, |(key, _)| digest(&key));
+    let description =
+        settings.description.clone().unwrap_or_else(|| handler.docs.to_token_stream());
+    let params = handler.params.iter().map(param);
+    let options = values::options(settings);
+    let output =
+        if handler.role == Role::Tool { quote!(#returns::OUTPUT) } else { quote!(__mcp::None) };
+    let run = adapter(handler, &returns);
+    quote! {
+        __mcp::Row {
+            kind: __mcp::Kind::#kind,
+            name: #name,
+            key: #key,
+            description: #description,
+            params: &[#(#params),*],
+            options: #options,
+            output: #output,
+            run: #run,
+        }
+    }
+}
+
+fn param(param: &Param) -> TokenStream {
+    let Param { ident, name, docs, ty, .. } = param;
+    let kind = match &param.asker {
+        Some(asker) => {
+            let (this, number) = (self_at(asker.span()), number(asker));
+            let row = quote_spanned!(asker.span()=> <#this as __mcp::Asker<#number, #ty>>::ROW);
+            quote!(__mcp::ParamKind::Asked(#row))
+        }
+        None => quote!(<#ty as __mcp::Param<'_>>::KIND),
+    };
+    if param.options.all().is_empty() && param.complete.is_none() {
+        return quote!(__mcp::ParamRow::plain(#ident, #docs, #kind));
+    }
+    let rules = values::rules(param);
+    let complete = values::optional(param.complete.as_ref().map(|complete| match complete {
+        Complete::Choices(choices) => quote!(__mcp::Complete::Choices(&[#(#choices),*])),
+        Complete::By(name) => {
+            let row = linked("Completer", name, "ROW");
+            quote!(__mcp::Complete::By(#row))
+        }
+    }));
+    quote! {
+        __mcp::ParamRow { ident: #ident, name: #name, description: #docs, kind: #kind, rules: #rules, complete: #complete }
+    }
+}
+
+fn adapter(handler: &Handler, returns: &TokenStream) -> TokenStream {
+    let call = Ident::new("__call", Span::mixed_site());
+    let receiver = handler.has_receiver.then(|| quote!(#call.server()));
+    let arguments = handler.params.iter().map(|Param { ident, ty, asker, .. }| match asker {
+        Some(_) => quote!(#call.answer(#ident)),
+        None => quote!(<#ty as __mcp::Param<'_>>::extract(#call, #ident)?),
+    });
+    let (method, arguments) = (handler.ident(), receiver.into_iter().chain(arguments));
+    let called = quote!(Self::#method(#(#arguments),*));
+    if handler.method.asyncness.is_none() {
+        return quote!(__mcp::Adapter::Plain(|#call| #returns::into_outcome(#called)));
+    }
+    // Located at the method, where a future that is not `Send` is then reported.
+    let span = Span::call_site().located_at(method.span());
+    let future = quote_spanned!(span=> async move { #returns::into_outcome(#called.await) });
+    let boxed = call_at(method, quote_spanned!(method.span()=> boxed), future);
+    quote!(__mcp::Adapter::Async(|#call| #boxed))
+}

@@ -1,0 +1,94 @@
+//! The options of handlers and parameters, as the tables hold them.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, quote};
+
+use super::{linked, row::row_name};
+use crate::model::{DefaultValue, Number, Param, Rules, Settings, Task};
+
+pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or_else(|| quote!(__mcp::None), |value| quote!(__mcp::Some(#value)))
+}
+
+pub fn icons(icons: &[TokenStream]) -> TokenStream {
+    quote!(|| __mcp::icons([#(__mcp::icon(#icons)),*]))
+}
+
+/// A reference to the constant `ty::NONE`, with `fields` changed.
+fn changed(ty: TokenStream, fields: impl IntoIterator<Item = Option<TokenStream>>) -> TokenStream {
+    let fields: Vec<_> = fields.into_iter().flatten().collect();
+    match fields.is_empty() {
+        true => quote!(&__mcp::#ty::NONE),
+        false => quote!(&__mcp::#ty { #(#fields,)* ..__mcp::#ty::NONE }),
+    }
+}
+
+fn set(field: impl ToTokens, value: impl ToTokens) -> Option<TokenStream> {
+    Some(quote!(#field: __mcp::Some(#value)))
+}
+
+pub fn options(settings: &Settings) -> TokenStream {
+    let Settings { scopes, hints, .. } = settings;
+    let hints: Vec<_> = hints.iter().map(|(hint, is_set)| set(hint, is_set)).collect();
+    let fields = [
+        settings.uri.as_ref().map(|uri| quote!(uri: #uri)),
+        settings.icons.as_ref().and_then(|list| set(quote!(icons), icons(list))),
+        settings.meta.as_ref().and_then(|meta| set(quote!(meta), quote!(|| __mcp::json!(#meta)))),
+        settings.hidden.as_ref().map(|_| quote!(hidden: true)),
+        (!scopes.is_empty()).then(|| quote!(scopes: &[#(#scopes),*])),
+        match hints.len() {
+            0 => None,
+            4 => Some(quote!(hints: __mcp::Hints { #(#hints),* })),
+            _ => Some(quote!(hints: __mcp::Hints { #(#hints,)* ..__mcp::Hints::NONE })),
+        },
+        settings.task.map(|task| match task {
+            Task::Optional => quote!(task: __mcp::TaskSupport::Optional),
+            Task::Required => quote!(task: __mcp::TaskSupport::Required),
+        }),
+        settings.ui.as_ref().and_then(|name| set(quote!(ui), linked("App", name, "URI"))),
+        settings.ttl_ms.map(|ttl_ms| quote!(ttl_ms: #ttl_ms)),
+        settings.public.as_ref().map(|_| quote!(public: true)),
+        settings.list.as_ref().map(row_name).and_then(|row| set(quote!(list), quote!(&Self::#row))),
+        match (&settings.experimental, &settings.extension) {
+            (Some(key), _) => set(quote!(declares), quote!(__mcp::Declares::Experimental(#key))),
+            (_, Some(id)) => set(quote!(declares), quote!(__mcp::Declares::Extension(#id))),
+            (None, None) => None,
+        },
+    ];
+    let texts = settings.texts.iter().map(|(field, text)| set(field, text));
+    changed(quote!(Options), texts.chain(fields))
+}
+
+pub fn rules(param: &Param) -> TokenStream {
+    let Rules { default, bounds, lengths, pattern, header, flatten } = &param.rules;
+    let ty = &param.ty;
+    let default = default.as_ref().map(|default| match default {
+        DefaultValue::OfType => {
+            quote!(|| <#ty as __mcp::DefaultValue>::to_json(<#ty as __mcp::Default>::default()))
+        }
+        DefaultValue::Text(text) => quote!(|| __mcp::DefaultValue::to_json(#text)),
+        DefaultValue::Expression(value) => quote!(|| <#ty as __mcp::DefaultValue>::to_json(#value)),
+    });
+    let fields = [
+        default.and_then(|default| set(quote!(default), default)),
+        pattern.as_ref().and_then(|pattern| set(quote!(pattern), pattern)),
+        header.as_ref().and_then(|header| set(quote!(header), header)),
+        flatten.then(|| quote!(flatten: true)),
+    ];
+    let bounds = bounds.iter().map(|(field, number)| set(field, bound(number)));
+    let lengths = lengths.iter().map(|(field, length)| set(field, length));
+    changed(quote!(Rules), bounds.chain(lengths).chain(fields))
+}
+
+pub fn bound(number: &Number) -> TokenStream {
+    match number {
+        Number::Int(int) => {
+            let int = Literal::i128_unsuffixed(*int);
+            quote!(__mcp::Bound::Int(#int))
+        }
+        Number::Float(float) => quote!(__mcp::Bound::Float(#float)),
+        Number::Constant(value) => {
+            quote!(__mcp::bound((#value) as __mcp::i128, (#value) as __mcp::f64))
+        }
+    }
+}

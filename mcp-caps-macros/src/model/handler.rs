@@ -1,0 +1,220 @@
+//! One method that the server calls.
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+use syn::{GenericParam, LitStr, ReturnType, Type};
+
+use super::{Param, Role, Scope, Settings, param, plain_name};
+use crate::{
+    errors::Errors,
+    syntax::{Attr, Docs, Input, Method, elide_lifetimes, find_ident},
+};
+
+pub struct Handler<'a> {
+    pub role: Role,
+    pub method: &'a Method,
+    pub docs: Docs,
+    pub settings: Settings,
+    pub params: Vec<Param<'a>>,
+    pub has_receiver: bool,
+    pub returns: TokenStream,
+    pub is_deprecated: bool,
+    /// False if its signature is one that no adapter could call.
+    pub is_callable: bool,
+    pub errors: Errors,
+}
+
+impl<'a> Handler<'a> {
+    /// `None` for an ordinary method, and for one that a `cfg` removes.
+    pub fn new(method: &'a Method, scope: Scope, block_errors: &mut Errors) -> Option<Self> {
+        let attrs = scope.attrs(&method.attrs);
+        if attrs.is_off {
+            return None;
+        }
+        let (roles, misplaced): (Vec<_>, Vec<_>) =
+            attrs.ours.iter().partition(|it| it.belongs_on_method());
+        for Attr { name, .. } in misplaced {
+            block_errors
+                .add(name, format!("`#[{name}]` has no effect on a method; put it on a parameter"));
+        }
+        if roles.is_empty() {
+            refuse_parameter_attributes(method, scope, block_errors);
+        }
+        let mut roles = roles.into_iter().filter(|attr| attr.is_on);
+        let attr = roles.next()?;
+        let role = Role::of(&attr.name)?;
+        let mut errors = Errors::default();
+        for Attr { name, .. } in roles {
+            errors.add(name, format!("this method is already a `#[{}]`, and clients would get only that; write a second method that calls it", attr.name));
+        }
+        if attr.is_assigned {
+            errors.add(&attr.name, format!("expected `#[{0}]` or `#[{0}(..)]`", attr.name));
+        }
+        let settings = Settings::new(role, attr, &method.ident, scope, &mut errors);
+        let mut handler = Self::with_settings(role, method, settings, scope, errors);
+        handler.require_description();
+        handler.require_variables();
+        Some(handler)
+    }
+
+    pub fn lister(method: &'a Method, scope: Scope) -> Self {
+        Self::with_settings(Role::Lister, method, Settings::default(), scope, Errors::default())
+    }
+
+    fn with_settings(
+        role: Role,
+        method: &'a Method,
+        settings: Settings,
+        scope: Scope,
+        mut errors: Errors,
+    ) -> Self {
+        let lifetimes: Vec<_> = method.generics.lifetimes().map(|it| &it.lifetime.ident).collect();
+        let inputs = method.inputs.iter().filter(|input| !input.is_receiver()).enumerate();
+        let params: Vec<_> = inputs
+            .filter_map(|(place, input)| {
+                Param::new(input, place, &lifetimes, role, scope, &mut errors)
+            })
+            .collect();
+        param::compare(&params, &settings, &mut errors);
+        let returns = match &method.output {
+            // `!` cannot be named as a type, but becomes any.
+            ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => {
+                elide_lifetimes(ty.to_token_stream(), &lifetimes)
+            }
+            _ => quote_spanned!(method.ident.span()=> ()),
+        };
+        let attrs = scope.attrs(&method.attrs);
+        let faults = signature_faults(role, method);
+        let is_callable = faults.is_empty();
+        faults.into_iter().for_each(|(tokens, message)| errors.add(tokens, message));
+        Self {
+            role,
+            method,
+            docs: attrs.docs,
+            settings,
+            params,
+            has_receiver: method.inputs.iter().any(Input::is_receiver),
+            returns,
+            is_deprecated: attrs.is_deprecated,
+            is_callable,
+            errors,
+        }
+    }
+
+    pub fn ident(&self) -> &'a Ident {
+        &self.method.ident
+    }
+
+    /// What no two handlers of its kind may share, and where that is written.
+    pub fn key(&self) -> Option<(String, &LitStr)> {
+        let Settings { name, uri, template, .. } = &self.settings;
+        match self.role {
+            Role::Resource => Some((template.as_ref()?.shape(), uri.as_ref()?)),
+            role if role.is_requested() => name.as_ref().map(|name| (name.value(), name)),
+            _ => None,
+        }
+    }
+
+    fn require_description(&mut self) {
+        let reader = match self.role {
+            Role::Tool => "a model",
+            Role::Prompt => "a user",
+            _ => return,
+        };
+        let is_blank = match &self.settings.description {
+            Some(text) => {
+                syn::parse2(text.clone()).is_ok_and(|it: LitStr| it.value().trim().is_empty())
+            }
+            None => self.docs.is_blank() && !self.settings.is_partial,
+        };
+        if is_blank {
+            let (kind, name) = (self.role.word(), plain_name(self.ident()));
+            self.errors.add(&self.method.ident, format!("the {kind} `{name}` has no description, so {reader} could not tell when to use it; give it a doc comment"));
+        }
+    }
+
+    fn require_variables(&mut self) {
+        let (Some(uri), Some(template)) = (&self.settings.uri, &self.settings.template) else {
+            return;
+        };
+        if self.params.iter().any(|param| param.is_partial) {
+            return;
+        }
+        for name in template.variables().map(|variable| &variable.name) {
+            if !self.params.iter().any(|param| param.name == *name && param.asker.is_none()) {
+                self.errors.add(uri, format!("no parameter takes `{{{name}}}`, so clients would get the same resource whatever they put there; add a parameter `{name}`, or put `#[arg(rename = \"{name}\")]` on one"));
+            }
+        }
+    }
+}
+
+fn refuse_parameter_attributes(method: &Method, scope: Scope, errors: &mut Errors) {
+    let mut attrs = method.inputs.iter().flat_map(|input| scope.attrs(&input.attrs).ours);
+    if let Some(Attr { name, .. }) = attrs.next() {
+        errors.add(&name, format!("`#[{name}]` has no effect, as clients are not served `{}`; give the method an attribute such as `#[tool]` or `#[prompt]`", method.ident));
+    }
+}
+
+fn signature_faults(role: Role, method: &Method) -> Vec<(TokenStream, &'static str)> {
+    const GENERIC: &str = "a handler cannot be generic, as clients are given one schema for it; name the type, or make it a parameter of the `impl` block";
+    let mut faults = Vec::new();
+    let mut refuse =
+        |tokens: &dyn ToTokens, message| faults.push((tokens.to_token_stream(), message));
+    for input in &method.inputs {
+        if input.is_receiver() && !is_shared_reference(input) {
+            refuse(
+                input,
+                "requests run at the same time and share the server, so a handler takes `&self` or no receiver; keep what changes in a `Mutex` or an atomic",
+            );
+        } else if let Some((_, ty)) = input.ty.as_ref().filter(|(_, ty)| has_impl(ty)) {
+            refuse(ty, GENERIC);
+        }
+    }
+    if let Some(param) =
+        method.generics.params.iter().find(|it| !matches!(it, GenericParam::Lifetime(_)))
+    {
+        refuse(param, GENERIC);
+    }
+    if let Some(keyword) = &method.unsafety {
+        refuse(
+            keyword,
+            "a handler cannot be `unsafe`, as any client can call it with any arguments; check what it needs, then use an `unsafe` block inside",
+        );
+    }
+    match (&method.output, role) {
+        (ReturnType::Type(_, ty), _) if has_impl(ty) => {
+            refuse(
+                ty,
+                "what clients are told follows from the return type, so it cannot be an `impl Trait`; name the type, and write `async fn` for a future",
+            );
+        }
+        (_, Role::Background) if method.asyncness.is_none() => {
+            refuse(
+                &method.ident,
+                "a `#[background]` method must be `async`, or it could not be stopped with the server; write `async fn`",
+            );
+        }
+        (_, Role::Asker) if method.asyncness.is_none() => {
+            refuse(
+                &method.ident,
+                "an `#[asker]` waits for the client's answers, so it must be `async`; write `async fn`",
+            );
+        }
+        _ => {}
+    }
+    faults
+}
+
+fn has_impl(ty: &Type) -> bool {
+    find_ident(ty.to_token_stream(), "impl").is_some()
+}
+
+fn is_shared_reference(receiver: &Input) -> bool {
+    let is_self = |ty: &Type| ty.to_token_stream().to_string() == "Self";
+    match (&receiver.ty, &receiver.pattern[..]) {
+        (Some((_, Type::Reference(ty))), _) => ty.mutability.is_none() && is_self(&ty.elem),
+        (None, [.., TokenTree::Ident(mode), _]) if mode == "mut" => false,
+        (None, [TokenTree::Punct(_), ..]) => true,
+        _ => false,
+    }
+}

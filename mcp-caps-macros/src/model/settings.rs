@@ -1,0 +1,240 @@
+//! The options of a handler's attribute.
+
+use mcp_caps_syntax::{
+    Invalid, Template, check_extension_id, check_meta_key, check_method_name, check_prompt_name,
+    check_scope, check_tool_name,
+};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream};
+use syn::LitStr;
+
+use super::{Role, Scope, plain_name};
+use crate::{
+    errors::Errors,
+    syntax::{Attr, Entry, Opt, Options, entries, split_commas},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Optional,
+    Required,
+}
+
+#[derive(Default)]
+pub struct Settings {
+    /// What clients call it, spanned on the option or else on the method's name.
+    pub name: Option<LitStr>,
+    pub uri: Option<LitStr>,
+    /// Absent if the URI is malformed.
+    pub template: Option<Template>,
+    pub description: Option<TokenStream>,
+    /// The options that are any `&'static str`, each under the name of its field in the table.
+    pub texts: Vec<(Ident, TokenStream)>,
+    pub icons: Option<Vec<TokenStream>>,
+    pub meta: Option<Group>,
+    pub hidden: Option<Ident>,
+    pub scopes: Vec<LitStr>,
+    pub hints: Vec<(Ident, bool)>,
+    pub task: Option<Task>,
+    pub ui: Option<Ident>,
+    pub ttl_ms: Option<u64>,
+    pub public: Option<Ident>,
+    pub list: Option<Ident>,
+    pub experimental: Option<LitStr>,
+    pub extension: Option<LitStr>,
+    /// Whether an option was refused, so that one which seems to be missing may not be.
+    pub is_partial: bool,
+}
+
+impl Settings {
+    pub fn new(role: Role, attr: &Attr, method: &Ident, scope: Scope, errors: &mut Errors) -> Self {
+        let mut entries = entries(attr.arguments.clone(), scope.cfgs, errors);
+        let subject = take_subject(role, attr, &mut entries, errors);
+        let lacks_subject = subject.is_none() && matches!(role, Role::Resource | Role::Method);
+        let options =
+            Options::new(entries, &format!("#[{}]", role.word()), &role.options(), errors);
+        let switch = |option: &Opt| Ok(option.flag()?.then(|| option.key.clone()));
+        let method_name = |option: &Opt| option.value::<Ident>(" = METHOD");
+        let mut settings = Self {
+            name: options.read("name", errors, Opt::text),
+            description: options.read("description", errors, Opt::expression),
+            texts: keyed(
+                &options,
+                &["title", "mime_type", "schema", "output_schema"],
+                errors,
+                Opt::expression,
+            ),
+            icons: options.read("icons", errors, icons),
+            meta: options.read("meta", errors, meta),
+            hidden: options.read("hidden", errors, switch).flatten(),
+            scopes: options.get("scopes").map(|it| scopes(it, scope, errors)).unwrap_or_default(),
+            hints: keyed(
+                &options,
+                &["read_only", "destructive", "idempotent", "open_world"],
+                errors,
+                Opt::flag,
+            ),
+            task: options.read("task", errors, task),
+            ui: options.read("ui", errors, method_name),
+            ttl_ms: options.read("ttl", errors, ttl_ms),
+            public: options.read("public", errors, switch).flatten(),
+            list: options.read("list", errors, method_name),
+            experimental: options.read("experimental", errors, experimental),
+            extension: options
+                .read("extension", errors, |it| checked(it.text()?, check_extension_id)),
+            is_partial: options.has_refused || lacks_subject,
+            ..Self::default()
+        };
+        let own_name = || LitStr::new(&plain_name(method), method.span());
+        let (name, rule): (_, fn(&str) -> _) = match role {
+            Role::Method => (subject.clone(), check_method_name),
+            Role::Tool => (settings.name.take().or_else(|| Some(own_name())), check_tool_name),
+            _ => (settings.name.take().or_else(|| Some(own_name())), check_prompt_name),
+        };
+        settings.name = name.and_then(|name| errors.keep(checked(name, rule)));
+        if let (Role::Resource, Some(uri)) = (role, subject) {
+            settings.template = errors.keep_at(&uri, Template::parse(&uri.value()));
+            settings.uri = Some(uri);
+        }
+        settings.refuse_contradictions(errors);
+        if role == Role::Method && !settings.is_partial {
+            require_declaration(attr, &options, errors);
+        }
+        settings
+    }
+
+    pub fn text(&self, key: &str) -> Option<&Ident> {
+        self.texts.iter().map(|(key, _)| key).find(|it| *it == key)
+    }
+
+    /// Whether `ui = ..` may name it.
+    pub fn is_app(&self) -> bool {
+        // A malformed URI has its own error.
+        self.template.as_ref().is_none_or(|it| it.is_fixed() && it.as_str().starts_with("ui://"))
+    }
+
+    fn refuse_contradictions(&self, errors: &mut Errors) {
+        let hint = |key| self.hints.iter().find(|(it, is_set)| it == key && *is_set);
+        if let (Some(_), Some((destructive, _))) = (hint("read_only"), hint("destructive")) {
+            errors.add(destructive, "a tool cannot be both `read_only` and `destructive`: clients would run it without asking the user; remove the one that is untrue");
+        }
+        if let Some(public) = self.public.as_ref().filter(|_| !self.scopes.is_empty()) {
+            errors.add(public, "a resource with `scopes` cannot be `public`: shared caches would hand it to callers who lack them; remove `public`");
+        }
+        if let Some(list) =
+            self.list.as_ref().filter(|_| self.template.as_ref().is_some_and(Template::is_fixed))
+        {
+            errors.add(list, "only a template has instances to list, and clients are shown this fixed URI as it is; remove `list`, or give the URI a `{variable}`");
+        }
+    }
+}
+
+/// Takes the string that a resource's or method's options start with.
+fn take_subject(
+    role: Role,
+    attr: &Attr,
+    entries: &mut Vec<Entry>,
+    errors: &mut Errors,
+) -> Option<LitStr> {
+    let message = match role {
+        Role::Resource => {
+            "clients read a resource by its URI, so that comes first, as a string literal: `#[resource(\"notes://note/{id}\")]`"
+        }
+        Role::Method => {
+            "clients call a method by its name, so that comes first, as a string literal: `#[method(\"acme/reindex\", experimental = \"reindex\")]`"
+        }
+        _ => return None,
+    };
+    let Some(first) = entries.first().map(|entry| entry.tokens.clone()) else {
+        errors.add(&attr.name, message);
+        return None;
+    };
+    if !Opt::parse(first.clone()).is_ok_and(|it| role.options().iter().any(|key| it.key == key)) {
+        entries.remove(0);
+    }
+    errors.keep_at(&first, syn::parse2(first.clone()).map_err(|_| message))
+}
+
+fn require_declaration(attr: &Attr, options: &Options, errors: &mut Errors) {
+    match (options.get("experimental"), options.get("extension")) {
+        (None, None) => errors.add(&attr.name, "nothing would tell clients that this method exists; add `experimental = \"KEY\"` or `extension = \"com.example/ID\"`"),
+        (Some(_), Some(second)) => errors.add(second, "a method is declared to clients in one place; keep either `experimental` or `extension`"),
+        _ => {}
+    }
+}
+
+/// Reads each of the options `keys` that is given.
+pub fn keyed<T>(
+    options: &Options,
+    keys: &[&str],
+    errors: &mut Errors,
+    read: fn(&Opt) -> syn::Result<T>,
+) -> Vec<(Ident, T)> {
+    let given = keys.iter().filter_map(|key| options.get(key));
+    given.filter_map(|option| Some((option.key.clone(), errors.keep(read(option))?))).collect()
+}
+
+pub fn checked(text: LitStr, rule: fn(&str) -> Result<(), Invalid>) -> syn::Result<LitStr> {
+    rule(&text.value()).map_err(|invalid| syn::Error::new(text.span(), invalid))?;
+    Ok(text)
+}
+
+pub fn icons(option: &Opt) -> syn::Result<Vec<TokenStream>> {
+    Ok(split_commas(option.group(Delimiter::Bracket, " = [\"https://..\"]")?.stream()))
+}
+
+fn meta(option: &Opt) -> syn::Result<Group> {
+    let object = option.group(Delimiter::Brace, " = { \"com.example/key\": VALUE }")?;
+    for member in split_commas(object.stream()) {
+        if let Ok(key) = syn::parse2(member.into_iter().take(1).collect()) {
+            checked(key, check_meta_key)?;
+        }
+    }
+    Ok(object)
+}
+
+fn scopes(option: &Opt, scope: Scope, errors: &mut Errors) -> Vec<LitStr> {
+    let Some(list) = errors.keep(option.list("(\"notes:write\")")) else { return Vec::new() };
+    if list.is_empty() {
+        errors.add(
+            option,
+            "`scopes()` names no scope, so every caller would be let in; name one, or remove it",
+        );
+    }
+    let items = scope.items(list, errors).into_iter();
+    items
+        .filter_map(|it| errors.keep(syn::parse2(it).and_then(|it| checked(it, check_scope))))
+        .collect()
+}
+
+fn task(option: &Opt) -> syn::Result<Task> {
+    match option.text().map(|text| text.value()).as_deref() {
+        _ if option.is_bare() => Ok(Task::Optional),
+        Ok("optional") => Ok(Task::Optional),
+        Ok("required") => Ok(Task::Required),
+        _ => Err(option.misshapen("` or `task = \"required\"")),
+    }
+}
+
+fn ttl_ms(option: &Opt) -> syn::Result<u64> {
+    const UNITS: [(&str, u64); 5] =
+        [("ms", 1), ("s", 1000), ("m", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
+    let text = option.text().map(|text| text.value()).unwrap_or_default();
+    let in_unit =
+        |(unit, ms): &(&str, u64)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(*ms);
+    UNITS
+        .iter()
+        .find_map(in_unit)
+        .ok_or_else(|| option.misshapen(" = \"30s\"`: a whole number of `ms`, `s`, `m`, `h` or `d"))
+}
+
+fn experimental(option: &Opt) -> syn::Result<LitStr> {
+    let key = option.text()?;
+    let text = key.value();
+    if text.is_empty() || text.contains(|it: char| it.is_control() || matches!(it, '"' | '\\')) {
+        return Err(syn::Error::new(
+            key.span(),
+            "clients look this key up under `experimental`, so it must be a name: not empty, and without `\"`, `\\` or control characters",
+        ));
+    }
+    Ok(key)
+}

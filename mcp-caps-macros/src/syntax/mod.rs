@@ -1,0 +1,11 @@
+//! From tokens to signatures, attributes and option lists. Bodies and expressions stay tokens.
+
+mod attrs;
+mod block;
+mod options;
+mod tokens;
+
+pub use attrs::{Attr, Attrs, Docs};
+pub use block::{Impl, Input, Method};
+pub use options::{Entry, Opt, Options, entries};
+pub use tokens::{elide_lifetimes, find_ident, names_variable, span_range, split_commas};

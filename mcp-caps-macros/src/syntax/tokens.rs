@@ -1,0 +1,95 @@
+//! Walks over raw tokens.
+
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+
+fn punct(token: Option<&TokenTree>) -> Option<char> {
+    match token? {
+        TokenTree::Punct(punct) => Some(punct.as_char()),
+        _ => None,
+    }
+}
+
+/// Splits at the commas that are not within generic arguments.
+pub fn split_commas(tokens: TokenStream) -> Vec<TokenStream> {
+    let (mut pieces, mut piece) = (Vec::new(), Vec::new());
+    let mut depth = 0_usize;
+    for token in tokens {
+        let before = punct(piece.last());
+        // In an expression, a `<` after an operand compares or shifts. `field: Type` has no `=`.
+        let is_type = || !piece.iter().any(|it| punct(Some(it)) == Some('='));
+        match punct(Some(&token)) {
+            Some(',') if depth == 0 => {
+                pieces.push(unwrapped(std::mem::take(&mut piece)));
+                continue;
+            }
+            Some('<') if depth > 0 || matches!(before, Some(':' | '=')) || is_type() => depth += 1,
+            Some('>') if before != Some('-') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        piece.push(token);
+    }
+    pieces.extend((!piece.is_empty()).then(|| unwrapped(piece)));
+    pieces
+}
+
+/// Without the invisible group that `macro_rules!` puts around a fragment.
+fn unwrapped(piece: Vec<TokenTree>) -> TokenStream {
+    match &piece[..] {
+        [TokenTree::Group(group)] if group.delimiter() == Delimiter::None => group.stream(),
+        _ => piece.into_iter().collect(),
+    }
+}
+
+/// The spans of the first and last token. Stable Rust cannot join them into one.
+pub fn span_range(tokens: impl ToTokens) -> (Span, Span) {
+    let mut spans = tokens.into_token_stream().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    (first, spans.last().unwrap_or(first))
+}
+
+pub fn find_ident(tokens: TokenStream, wanted: &str) -> Option<Ident> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Ident(ident) if ident == wanted => Some(ident),
+        TokenTree::Group(group) => find_ident(group.stream(), wanted),
+        _ => None,
+    })
+}
+
+/// Whether `body` names the variable. `self.log`, `log::info` and `log!` do not name `log`.
+pub fn names_variable(body: TokenStream, variable: &str) -> bool {
+    let tokens: Vec<_> = body.into_iter().collect();
+    tokens.iter().enumerate().any(|(place, token)| match token {
+        TokenTree::Group(group) => names_variable(group.stream(), variable),
+        TokenTree::Ident(ident) if ident.to_string().trim_start_matches("r#") == variable => {
+            let at = |offset| punct(tokens.get(place.wrapping_add_signed(offset)));
+            let is_member = at(-1) == Some('.') && at(-2) != Some('.');
+            let is_path = [(-2, -1), (1, 2)].iter().any(|&(a, b)| [at(a), at(b)] == [Some(':'); 2]);
+            let is_macro = at(1) == Some('!') && at(2) != Some('=');
+            !(is_member || is_path || is_macro)
+        }
+        _ => false,
+    })
+}
+
+/// A type as it can be written outside its method, whose own `lifetimes` are left to inference.
+pub fn elide_lifetimes(ty: TokenStream, lifetimes: &[&Ident]) -> TokenStream {
+    let mut follows_quote = false;
+    let elide = |token: TokenTree| {
+        let is_lifetime = follows_quote;
+        follows_quote = matches!(&token, TokenTree::Punct(it) if it.as_char() == '\'' && it.spacing() == Spacing::Joint);
+        match token {
+            TokenTree::Ident(name) if is_lifetime && lifetimes.contains(&&name) => {
+                Ident::new("_", name.span()).into()
+            }
+            TokenTree::Group(group) => {
+                let mut elided =
+                    Group::new(group.delimiter(), elide_lifetimes(group.stream(), lifetimes));
+                elided.set_span(group.span());
+                elided.into()
+            }
+            other => other,
+        }
+    };
+    if lifetimes.is_empty() { ty } else { ty.into_iter().map(elide).collect() }
+}

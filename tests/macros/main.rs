@@ -1,0 +1,3 @@
+//! What the attribute macros accept, and what they make of it.
+
+mod notes;
