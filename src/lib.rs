@@ -8,6 +8,8 @@ pub mod __private;
 mod attributes;
 
 pub use attributes::*;
+#[cfg(feature = "redis")]
+pub use mcp_caps_runtime::Redis;
 #[cfg(feature = "http")]
 pub use mcp_caps_runtime::http;
 pub use mcp_caps_runtime::{

@@ -32,6 +32,8 @@ pub struct Builder {
     task_store: Option<Box<dyn TaskStore>>,
     #[cfg(feature = "ask")]
     state_keys: Vec<StateKey>,
+    #[cfg(feature = "redis")]
+    redis: Option<crate::Redis>,
     #[cfg(feature = "http")]
     pub(crate) http: crate::http::Settings,
 }
@@ -102,6 +104,8 @@ impl Builder {
             task_store: None,
             #[cfg(feature = "ask")]
             state_keys: Vec::new(),
+            #[cfg(feature = "redis")]
+            redis: None,
             #[cfg(feature = "http")]
             http: Default::default(),
         }
@@ -142,7 +146,7 @@ impl Builder {
     /// Sets the keys that protect `requestState`: `current` seals, and the `others` also open.
     ///
     /// Without this the key is random, so a question can be answered only to the process that
-    /// put it.
+    /// put it, or to a replica that shares its Redis.
     #[cfg(feature = "ask")]
     pub fn state_keys(
         mut self,
@@ -150,6 +154,14 @@ impl Builder {
         others: impl IntoIterator<Item = StateKey>,
     ) -> Self {
         self.state_keys = std::iter::once(current).chain(others).collect();
+        self
+    }
+
+    /// Serves as one with the other processes that use this Redis: they share resource updates,
+    /// what is shown and hidden, tasks, and the key that protects `requestState`.
+    #[cfg(feature = "redis")]
+    pub fn redis(mut self, redis: crate::Redis) -> Self {
+        self.redis = Some(redis);
         self
     }
 
@@ -190,17 +202,26 @@ impl Builder {
             match row.kind {
                 Kind::Background => backgrounds.push((row, owner)),
                 _ => Entry::new(Definition::of_row(row), &owner)
-                    .and_then(|entry| catalog.insert(entry))
+                    .and_then(|entry| catalog.insert(entry).map(drop))
                     .map_err(ServeError::new)?,
             }
         }
-        let hub = Hub::new(&self.limits);
+        let shared = Shared {
+            capabilities,
+            catalog,
+            hub: Hub::new(&self.limits),
+            limits: self.limits,
+            #[cfg(feature = "redis")]
+            replicas: self
+                .redis
+                .map(|it| crate::replicas::Replicas::new(it, self.node.identity.name)),
+        };
         let engine = Engine {
             server: self.server,
-            tasks: Tasks::new(self.task_store, &self.limits),
+            tasks: Tasks::new(self.task_store, &shared),
             #[cfg(feature = "ask")]
             state_keys: Keys::new(self.state_keys),
-            shared: Arc::new(Shared { capabilities, limits: self.limits, catalog, hub }),
+            shared: Arc::new(shared),
             about: About::new(&self.node.identity),
             lists_instances,
             wrappers: self.wrappers,

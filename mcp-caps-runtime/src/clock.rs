@@ -24,8 +24,12 @@ impl Moment {
         self.0.saturating_sub(earlier.0)
     }
 
+    pub fn unix_millis(self) -> u64 {
+        self.0.min(Self::LAST)
+    }
+
     pub fn system_time(self) -> SystemTime {
-        UNIX_EPOCH + Duration::from_millis(self.0.min(Self::LAST))
+        UNIX_EPOCH + Duration::from_millis(self.unix_millis())
     }
 
     pub fn rfc3339(self) -> String {

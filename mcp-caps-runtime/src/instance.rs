@@ -64,6 +64,10 @@ impl Instance {
     /// Starts the background methods, if that has not been done, and lets each reach its first
     /// await: what they add to the lists before then is there for the first request.
     pub(crate) async fn start(&self) {
+        #[cfg(feature = "redis")]
+        if let Some(replicas) = &self.engine().shared.replicas {
+            replicas.join(self.engine()).await;
+        }
         for background in self.0.unstarted.locked().drain(..) {
             let counted = [self.0.starting.enter(), self.engine().detached.enter()];
             tokio::spawn(run_background(self.engine().clone(), background, counted));

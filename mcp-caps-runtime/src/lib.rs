@@ -27,6 +27,8 @@ mod manifest;
 mod origin;
 mod outbox;
 mod random;
+#[cfg(feature = "redis")]
+mod replicas;
 mod request;
 mod revision;
 mod run;
@@ -64,6 +66,8 @@ pub use handles::{
 };
 pub use instance::Instance;
 pub use limits::Limits;
+#[cfg(feature = "redis")]
+pub use replicas::Redis;
 pub use revision::{Revision, UnknownRevision};
 pub use run::run;
 pub use schema::Nullable;

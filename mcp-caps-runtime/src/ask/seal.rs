@@ -55,19 +55,36 @@ impl FromStr for StateKey {
 }
 
 /// The first key seals, and each opens.
-pub(crate) struct Keys(Mutex<Vec<StateKey>>);
+pub(crate) struct Keys {
+    keys: Mutex<Vec<StateKey>>,
+    #[cfg(feature = "redis")]
+    pub are_configured: bool,
+}
 
 impl Keys {
     /// With a random key if none is `configured`.
-    pub fn new(mut configured: Vec<StateKey>) -> Self {
-        if configured.is_empty() {
-            configured.push(StateKey(random::bytes()));
+    pub fn new(configured: Vec<StateKey>) -> Self {
+        Self {
+            #[cfg(feature = "redis")]
+            are_configured: !configured.is_empty(),
+            keys: Mutex::new(match configured.is_empty() {
+                true => vec![StateKey(random::bytes())],
+                false => configured,
+            }),
         }
-        Self(Mutex::new(configured))
+    }
+
+    /// Seals with `key` from now on. The one before it still opens the states that are out.
+    #[cfg(feature = "redis")]
+    pub fn adopt(&self, key: StateKey) {
+        let mut keys = self.keys.locked();
+        if keys[0] != key {
+            *keys = vec![key, keys[0].clone()];
+        }
     }
 
     pub(super) fn seal(&self, binding: &Binding, plain: &[u8]) -> String {
-        let (cipher, nonce) = (self.0.locked()[0].cipher(), random::bytes::<NONCE_BYTES>());
+        let (cipher, nonce) = (self.keys.locked()[0].cipher(), random::bytes::<NONCE_BYTES>());
         let sealed = cipher.encrypt(&nonce.into(), Payload { msg: plain, aad: &binding.0 });
         URL_SAFE_NO_PAD.encode([&nonce[..], &sealed.expect("it is under 256 GiB")].concat())
     }
@@ -75,7 +92,7 @@ impl Keys {
     pub(super) fn open(&self, binding: &Binding, text: &str) -> Option<Vec<u8>> {
         let bytes = URL_SAFE_NO_PAD.decode(text).ok()?;
         let (&nonce, msg) = bytes.split_first_chunk::<NONCE_BYTES>()?;
-        let keys = self.0.locked().clone();
+        let keys = self.keys.locked().clone();
         keys.iter().find_map(|key| {
             key.cipher().decrypt(&nonce.into(), Payload { msg, aad: &binding.0 }).ok()
         })

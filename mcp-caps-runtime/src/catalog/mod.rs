@@ -47,7 +47,7 @@ impl Catalog {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn insert(&self, mut entry: Entry) -> Result<(), ListError> {
+    pub fn insert(&self, mut entry: Entry) -> Result<Arc<Entry>, ListError> {
         let mut tables = self.write();
         entry.order = tables.next_order;
         let entry = Arc::new(entry);
@@ -64,8 +64,8 @@ impl Catalog {
         tables.next_order += 1;
         let list = &mut tables.lists[kind as usize];
         list.by_key.insert(entry.key().to_owned(), entry.clone());
-        list.in_order.insert(entry.order, entry);
-        Ok(())
+        list.in_order.insert(entry.order, entry.clone());
+        Ok(entry)
     }
 
     pub fn remove(&self, entry: &Entry) {
@@ -82,7 +82,12 @@ impl Catalog {
 
     /// The visible entry that clients know by `key`: a name, or a resource's URI or template.
     pub fn get(&self, kind: Kind, key: &str) -> Option<Arc<Entry>> {
-        self.read().lists[kind as usize].by_key.get(key).filter(|it| it.is_visible()).cloned()
+        self.find(kind, key).filter(|it| it.is_visible())
+    }
+
+    /// As `get`, hidden or not.
+    pub fn find(&self, kind: Kind, key: &str) -> Option<Arc<Entry>> {
+        self.read().lists[kind as usize].by_key.get(key).cloned()
     }
 
     /// The visible resource that serves `uri`, with its template's variables.

@@ -19,7 +19,7 @@ struct List {
 impl List {
     fn set_visible(&self, name: &str, visible: bool) -> Result<(), ListError> {
         let entries = self.shared.catalog.owned(self.kind, &self.owner, name)?;
-        if entries.iter().filter(|entry| entry.set_visible(visible)).count() > 0 {
+        if entries.iter().filter(|entry| self.shared.set_visible(entry, visible)).count() > 0 {
             self.shared.list_changed(self.kind);
         }
         Ok(())
@@ -27,12 +27,7 @@ impl List {
 
     fn add(&self, definition: Definition) -> Result<(), ListError> {
         definition.check_against(&self.shared.capabilities)?;
-        let is_visible = !definition.hidden;
-        self.shared.catalog.insert(Entry::new(definition, &self.owner)?)?;
-        if is_visible {
-            self.shared.list_changed(self.kind);
-        }
-        Ok(())
+        self.shared.add(Entry::new(definition, &self.owner)?)
     }
 
     fn remove(&self, name: &str) -> Result<(), ListError> {
@@ -108,6 +103,6 @@ list_handle! {
 impl ResourceList {
     /// Tells clients that a template's `list` method would now give other instances.
     pub fn changed(&self) {
-        self.list.shared.list_changed(Kind::Resource);
+        self.list.shared.instances_changed();
     }
 }

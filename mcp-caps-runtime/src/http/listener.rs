@@ -50,7 +50,7 @@ impl Instance {
     pub(crate) async fn serve_listener(
         &self,
         listener: TcpListener,
-        stop: Stop<'_>,
+        mut stop: Stop<'_>,
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<(), ServeError> {
         let address = listener.local_addr()?;
@@ -59,7 +59,11 @@ impl Instance {
             false => Front::ExposedListener,
         };
         let endpoint = Endpoint::new(self, front)?;
-        endpoint.start().await;
+        // A replica waits here for Redis.
+        if until(stop.as_mut(), pin!(endpoint.start())).await.is_none() {
+            self.shutdown().await;
+            return Ok(());
+        }
         announce(&format!("http://{address}{}", endpoint.shown_path()));
         let mut connections = JoinSet::new();
         let stop = async {

@@ -20,13 +20,16 @@ pub(crate) use runner::{Body, start};
 pub(crate) use running::{RunningTask, Signal};
 use serde_json::json;
 use store::MemoryStore;
+#[cfg(feature = "redis")]
+pub(crate) use store::too_many_tasks;
 pub use store::{StoreFuture, TaskStore};
 
 use crate::{
-    ClientCapabilities, Error, Limits, Revision,
+    ClientCapabilities, Error, Revision,
     capabilities::TASKS_EXTENSION,
     client::Client,
     request::Request,
+    shared::Shared,
     sync::{Gauge, Locked},
     table::TaskSupport,
     wire::Envelope,
@@ -35,21 +38,41 @@ use crate::{
 /// One server's tasks.
 pub(crate) struct Tasks {
     store: Box<dyn TaskStore>,
-    /// Names this process in the tasks that it runs.
+    /// Names this process among its replicas, and is empty if it has none.
     runner: String,
     /// Those whose end the store does not have yet.
     running: Mutex<HashMap<String, Arc<RunningTask>>>,
+    /// Counts the same tasks, for whoever waits for there to be none.
+    unstored: Arc<Gauge>,
     handlers: Arc<Gauge>,
 }
 
 impl Tasks {
-    pub fn new(store: Option<Box<dyn TaskStore>>, limits: &Limits) -> Self {
-        Self {
-            store: store.unwrap_or_else(|| Box::new(MemoryStore::new(limits))),
-            runner: crate::random::token(),
-            running: Mutex::default(),
-            handlers: Arc::default(),
+    pub fn new(store: Option<Box<dyn TaskStore>>, shared: &Shared) -> Self {
+        #[cfg(feature = "redis")]
+        if let Some(replicas) = shared.replicas.clone() {
+            let (runner, max_tasks) = (replicas.id.clone(), shared.limits.tasks);
+            let in_redis = Box::new(crate::replicas::RedisStore { replicas, max_tasks });
+            return Self::with(store.unwrap_or(in_redis), runner);
         }
+        let in_memory = Box::new(MemoryStore::new(&shared.limits));
+        Self::with(store.unwrap_or(in_memory), String::new())
+    }
+
+    fn with(store: Box<dyn TaskStore>, runner: String) -> Self {
+        let (unstored, handlers) = Default::default();
+        Self { store, runner, running: Mutex::default(), unstored, handlers }
+    }
+
+    /// Writes the running tasks to a store that may have lost them.
+    #[cfg(feature = "redis")]
+    pub fn store_again(&self) {
+        self.running.locked().values().for_each(|task| task.changed.notify_one());
+    }
+
+    #[cfg(feature = "redis")]
+    pub async fn all_stored(&self) {
+        self.unstored.empty().await;
     }
 
     pub fn running(&self, id: &str) -> Option<Arc<RunningTask>> {

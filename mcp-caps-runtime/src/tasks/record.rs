@@ -27,7 +27,7 @@ pub(crate) struct Record {
     pub id: String,
     /// The principal that may see it.
     pub owner: String,
-    /// The process that runs it.
+    /// The replica that runs it.
     pub runner: String,
     pub status: Status,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -60,6 +60,8 @@ pub(crate) enum Ending {
 }
 
 impl Ending {
+    pub const CANCELLED_BY_CLIENT: Self = Self::Cancelled("The client cancelled the task");
+
     pub fn internal_error(message: impl Into<String>) -> Self {
         Self::Failed(RpcError { code: INTERNAL_ERROR, message: message.into(), data: None })
     }

@@ -52,23 +52,47 @@ impl TaskRequest {
         let is_visible =
             |it: &Record| it.owner == request.origin.principal() && it.expiry() > Moment::now();
         let mut record = record.filter(is_visible).ok_or_else(unknown_task)?;
-        if running.is_none() && !record.is_finished() {
-            record = give_up(engine, record).await?;
+        let is_read = self.signal.is_none();
+        match running {
+            Some(task) => self.signal.into_iter().for_each(|signal| task.signal(signal)),
+            None if record.is_finished() => {}
+            None => record = reach_elsewhere(engine, record, self.signal).await?,
         }
         let mut result = ResultWriter::new(&request.id, request.revision);
-        match (self.signal, running) {
-            (None, _) => record.write(&mut result),
-            (Some(signal), Some(task)) => task.signal(signal),
-            (Some(_), None) => {}
+        if is_read {
+            record.write(&mut result);
         }
         Ok(result.sign(&engine.about.signature))
     }
 }
 
-/// Fails a task whose process has gone, unless it finished first.
-async fn give_up(engine: &Engine, mut record: Record) -> Result<Record, Error> {
+/// An unfinished task that is not running here is another replica's, or its process has gone.
+async fn reach_elsewhere(
+    engine: &Engine,
+    record: Record,
+    _signal: Option<Signal>,
+) -> Result<Record, Error> {
+    #[cfg(feature = "redis")]
+    if let Some(replicas) = &engine.shared.replicas
+        && replicas.is_alive(&record.runner).await?
+    {
+        let Some(signal) = _signal else { return Ok(record) };
+        if let Signal::Answers(_) = signal {
+            return replicas.signal(&record.runner, &record.id, signal).await.map(|()| record);
+        }
+        let record = settle(engine, record, Ending::CANCELLED_BY_CLIENT).await?;
+        // A runner that is out of reach finds the task cancelled when it is back.
+        let _ = replicas.signal(&record.runner, &record.id, signal).await;
+        return Ok(record);
+    }
+    let ending = Ending::internal_error("The server that was running the task has stopped");
+    settle(engine, record, ending).await
+}
+
+/// Ends a task in the store, unless it finished first.
+async fn settle(engine: &Engine, mut record: Record, ending: Ending) -> Result<Record, Error> {
     let store = &engine.tasks.store;
-    record.finish(Ending::internal_error("The server that was running the task has stopped"));
+    record.finish(ending);
     match store.update(StoredTask(record.clone())).await? {
         true => Ok(record),
         false => store.get(&record.id).await?.map(|task| task.0).ok_or_else(unknown_task),

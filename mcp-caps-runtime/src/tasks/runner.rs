@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use tokio::time::{sleep, timeout};
 
 use super::{
-    RunningTask, StoredTask,
+    RunningTask, Signal, StoredTask,
     record::{Ending, Record},
     store::too_many_tasks,
 };
@@ -54,12 +54,17 @@ pub(crate) async fn start(
     let task = RunningTask::new(record, request.detached());
     tasks.running.locked().insert(id.clone(), task.clone());
 
+    // Cancelled while the store was writing: the client will never learn the task's id.
+    if request.is_cancelled() {
+        task.signal(Signal::Cancel);
+    }
+
     let (mut body, running) = (body(&task), task.clone());
     tokio::spawn(request.span.instrument(async move {
         let _counted = counted;
         running.conclude(ending(contained(body.as_mut()).await));
     }));
-    let (keeper, counted) = (engine.clone(), engine.detached.enter());
+    let (keeper, counted) = (engine.clone(), [engine.detached.enter(), tasks.unstored.enter()]);
     tokio::spawn(async move {
         let _counted = counted;
         let mut saving = pin!(save_changes(&keeper, &task));
@@ -97,8 +102,8 @@ async fn save_changes(engine: &Engine, task: &RunningTask) {
         match engine.tasks.store.update(StoredTask(record)).await {
             Ok(true) if is_finished => return,
             Ok(true) => drop(timeout(SAVE_PAUSE, task.finished.wait()).await),
-            // Another replica took this one for dead, and has told the client so.
-            Ok(false) => return task.interrupt(Ending::Cancelled("The task was given up")),
+            // Another replica cancelled it, or took this one for dead.
+            Ok(false) => return task.interrupt(Ending::Cancelled("The task was ended elsewhere")),
             Err(error) if is_finished && (engine.stopping.is_set() || expiry <= Moment::now()) => {
                 return crate::run::report(format_args!("a task's end was not stored: {error}"));
             }

@@ -103,7 +103,7 @@ impl RunningTask {
 
     pub fn signal(&self, signal: Signal) {
         match signal {
-            Signal::Cancel => self.interrupt(Ending::Cancelled("The client cancelled the task")),
+            Signal::Cancel => self.interrupt(Ending::CANCELLED_BY_CLIENT),
             Signal::Answers(answers) => {
                 for (key, answer) in answers {
                     // The handler may just have stopped waiting.

@@ -41,9 +41,13 @@ impl Instance {
     pub(crate) async fn serve_pipes(
         &self,
         pipes: Pipes,
-        terminated: Pin<&mut (dyn Future<Output = ()> + Send)>,
+        mut terminated: Pin<&mut (dyn Future<Output = ()> + Send)>,
     ) -> Result<(), ServeError> {
-        self.start().await;
+        // A replica waits here for Redis.
+        if until(terminated.as_mut(), pin!(self.start())).await.is_none() {
+            self.shutdown().await;
+            return Ok(());
+        }
         let connection = Arc::new(Connection::new(self.engine()));
         let ends = Arc::new(Ends::new(connection.outbox(), pipes.output.try_clone()?));
         let lines = Lines::new(self.engine().shared.limits.message_bytes);

@@ -1,0 +1,225 @@
+//! The connection to Redis: making it, catching up, and making it again when it is lost.
+
+use std::{
+    convert::Infallible,
+    pin::pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use redis::{
+    AsyncConnectionConfig, Msg, Pipeline, PushInfo, PushKind, aio::MultiplexedConnection, cmd, pipe,
+};
+use tokio::time::{sleep, timeout};
+
+use super::{
+    Link, Replicas, TaskMessage,
+    news::{News, announce_everything},
+    visibility::{Choice, ChoicesByName},
+};
+use crate::{
+    Error,
+    clock::millis,
+    engine::Engine,
+    run::report,
+    sync::{Counted, Latch, Locked, until},
+};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Well under the shortest lease, so that a replica is back before the others give it up.
+const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+const BEATS_PER_LEASE: u32 = 4;
+
+/// Keeps this replica joined to the others, until the server has stopped.
+pub(super) async fn maintain(replicas: Arc<Replicas>, engine: Arc<Engine>, _counted: Counted) {
+    // What still runs after the stop may have news, and tasks have their ends to store.
+    let stopped = async {
+        engine.stopping.wait().await;
+        engine.running.empty().await;
+        engine.tasks.all_stored().await;
+    };
+    let mut keeper = Keeper {
+        replicas: &replicas,
+        engine: &engine,
+        trouble: None,
+        sending: News::default(),
+        #[cfg(feature = "ask")]
+        state_secret: crate::random::token() + &crate::random::token(),
+    };
+    until(stopped, pin!(keeper.stay_joined())).await;
+    let link = replicas.link.locked().take();
+    if let Some(Link { mut connection, .. }) = link
+        && let Err(error) = keeper.send_news(&mut connection).await
+    {
+        report(format_args!("the other replicas were not told of the last changes: {error}"));
+    }
+}
+
+struct Keeper<'a> {
+    replicas: &'a Arc<Replicas>,
+    engine: &'a Arc<Engine>,
+    /// What was last reported, so that an outage does not flood the log.
+    trouble: Option<String>,
+    /// Kept until Redis confirms it, so that a failure loses nothing.
+    sending: News,
+    #[cfg(feature = "ask")]
+    state_secret: String,
+}
+
+impl Keeper<'_> {
+    async fn stay_joined(&mut self) {
+        loop {
+            let Err(error) = self.join_and_serve().await;
+            *self.replicas.link.locked() = None;
+            if self.trouble.as_deref() != Some(error.message()) {
+                let address = self.replicas.settings.client.get_connection_info().addr();
+                report(format_args!("waiting for Redis at {address}: {error}"));
+                self.trouble = Some(error.message().to_owned());
+            }
+            sleep(RECONNECT_PAUSE).await;
+        }
+    }
+
+    async fn join_and_serve(&mut self) -> Result<Infallible, Error> {
+        let (replicas, lost) = (self.replicas, Arc::new(Latch::default()));
+        let mut connection = self.connect(lost.clone()).await?;
+        // Before reading, so that no change falls between what is read and what is heard.
+        connection.subscribe(&[replicas.names.news(), replicas.names.inbox(&replicas.id)]).await?;
+        self.beat(&mut connection).await?;
+        self.exchange_choices(&mut connection).await?;
+        #[cfg(feature = "ask")]
+        self.share_state_key(&mut connection).await?;
+
+        let link = Link { connection: connection.clone(), since: Instant::now() };
+        *replicas.link.locked() = Some(link);
+        if replicas.has_joined.is_set() {
+            self.engine.tasks.store_again();
+            announce_everything(&self.engine.shared);
+        }
+        replicas.has_joined.set();
+        if self.trouble.take().is_some() {
+            report("connected to Redis");
+        }
+        let served = until(lost.wait(), pin!(self.serve(&mut connection))).await;
+        served.unwrap_or_else(|| Err(Error::new("the connection was closed")))
+    }
+
+    async fn connect(&self, lost: Arc<Latch>) -> Result<MultiplexedConnection, Error> {
+        // Weak, because the engine holds the connection.
+        let engine = Arc::downgrade(self.engine);
+        let on_push = move |push: PushInfo| {
+            if push.kind == PushKind::Disconnection {
+                lost.set();
+            } else if let (Some(engine), Some(message)) =
+                (engine.upgrade(), Msg::from_push_info(push))
+            {
+                engine.shared.replicas.iter().for_each(|it| it.receive(&engine, &message));
+            }
+            Ok::<(), Infallible>(())
+        };
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(Some(PATIENCE))
+            .set_response_timeout(Some(PATIENCE))
+            .set_push_sender(on_push);
+        let client = &self.replicas.settings.client;
+        Ok(client.get_multiplexed_async_connection_with_config(&config).await?)
+    }
+
+    async fn serve(&mut self, connection: &mut MultiplexedConnection) -> Result<Infallible, Error> {
+        let interval = self.replicas.settings.lease / BEATS_PER_LEASE;
+        loop {
+            let last_beat = Instant::now();
+            while let Some(rest) = interval.checked_sub(last_beat.elapsed()) {
+                self.send_news(connection).await?;
+                let _ = timeout(rest, self.replicas.has_news.notified()).await;
+            }
+            if !self.beat(connection).await? {
+                return Err(Error::new("it no longer knew of this replica"));
+            }
+        }
+    }
+
+    /// Renews this replica's lease, and says whether Redis still had it.
+    async fn beat(&self, connection: &mut MultiplexedConnection) -> Result<bool, Error> {
+        let Replicas { id, names, settings, .. } = &**self.replicas;
+        let mut set = cmd("SET");
+        set.arg(names.replica(id)).arg("alive").arg("PX").arg(millis(settings.lease)).arg("GET");
+        Ok(set.query_async::<Option<String>>(connection).await?.is_some())
+    }
+
+    /// Redis may have lost what this replica knows, and may know what this one missed.
+    async fn exchange_choices(&self, connection: &mut MultiplexedConnection) -> Result<(), Error> {
+        let replicas = self.replicas;
+        let mut range = cmd("ZRANGE");
+        range.arg(replicas.names.choices()).arg(0).arg(-1).arg("WITHSCORES");
+        let stored: Vec<(String, f64)> = range.query_async(connection).await?;
+        let stored: ChoicesByName =
+            stored.into_iter().map(|(name, score)| (name, Choice(score as u64))).collect();
+        let mut choices = replicas.choices.locked();
+        let mut lacking = choices.latest.clone();
+        lacking.retain(|name, ours| stored.get(name).is_none_or(|theirs| theirs < ours));
+        replicas.tell(|news| news.choices.extend(lacking));
+        choices.merge(stored, &self.engine.shared);
+        Ok(())
+    }
+
+    /// Unless keys were configured, all replicas use the secret of the first to get here.
+    #[cfg(feature = "ask")]
+    async fn share_state_key(
+        &mut self,
+        connection: &mut MultiplexedConnection,
+    ) -> Result<(), Error> {
+        let keys = &self.engine.state_keys;
+        if !keys.are_configured {
+            let (name, mut commands) = (self.replicas.names.state_secret(), pipe());
+            commands.atomic().set_nx(&name, &self.state_secret).ignore().get(&name);
+            (self.state_secret,) = commands.query_async(connection).await?;
+            keys.adopt(crate::ask::StateKey::new(&self.state_secret)?);
+        }
+        Ok(())
+    }
+
+    async fn send_news(&mut self, connection: &mut MultiplexedConnection) -> Result<(), Error> {
+        let unconfirmed = std::mem::take(&mut self.sending);
+        self.sending = std::mem::take(&mut *self.replicas.unsent.locked());
+        self.sending.restore(unconfirmed);
+        if !self.sending.is_empty() {
+            self.sending.from.clone_from(&self.replicas.id);
+            self.publication()?.exec_async(connection).await?;
+            self.sending = News::default();
+        }
+        Ok(())
+    }
+
+    fn publication(&self) -> Result<Pipeline, Error> {
+        let (names, mut commands) = (&self.replicas.names, pipe());
+        for (name, choice) in &self.sending.choices {
+            commands.cmd("ZADD").arg(names.choices()).arg("GT").arg(choice.0).arg(name);
+        }
+        commands.publish(names.news(), serde_json::to_string(&self.sending)?);
+        Ok(commands)
+    }
+}
+
+impl Replicas {
+    fn receive(&self, engine: &Engine, message: &Msg) {
+        let payload = message.get_payload_bytes();
+        if message.get_channel_name() != self.names.news() {
+            if let Ok(TaskMessage { task, signal }) = serde_json::from_slice(payload)
+                && let Some(task) = engine.tasks.running(&task)
+            {
+                task.signal(signal);
+            }
+            return;
+        }
+        match serde_json::from_slice::<News>(payload) {
+            Ok(news) if news.from == self.id => {}
+            Ok(mut news) => {
+                self.choices.locked().merge(std::mem::take(&mut news.choices), &engine.shared);
+                news.announce(&engine.shared);
+            }
+            // Perhaps from a later release.
+            Err(_) => announce_everything(&engine.shared),
+        }
+    }
+}

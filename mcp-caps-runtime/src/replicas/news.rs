@@ -1,0 +1,85 @@
+//! What replicas tell one another.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::visibility::ChoicesByName;
+use crate::{shared::Shared, table::Kind};
+
+/// Past this many waiting URIs, the other replicas are told that any resource may have changed.
+const MAX_URIS: usize = 10_000;
+
+/// The changes since the last message. Repeats merge, so an outage takes bounded memory.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct News {
+    pub from: String,
+    uris: BTreeSet<String>,
+    any_resource: bool,
+    /// Whether templates list other instances now.
+    pub instances: bool,
+    /// Sent as they were made, and kept in Redis too.
+    pub choices: ChoicesByName,
+}
+
+impl News {
+    pub fn is_empty(&self) -> bool {
+        self.uris.is_empty() && self.choices.is_empty() && !self.any_resource && !self.instances
+    }
+
+    pub fn add_uri(&mut self, uri: &str) {
+        if !self.any_resource && !self.uris.contains(uri) {
+            self.uris.insert(uri.to_owned());
+            self.any_resource = self.uris.len() > MAX_URIS;
+        }
+        if self.any_resource {
+            self.uris.clear();
+        }
+    }
+
+    /// Takes back older news that could not be sent.
+    pub fn restore(&mut self, older: Self) {
+        self.any_resource |= older.any_resource;
+        self.instances |= older.instances;
+        older.uris.iter().for_each(|uri| self.add_uri(uri));
+        for (name, choice) in older.choices {
+            self.choices.entry(name).or_insert(choice);
+        }
+    }
+
+    /// Tells this replica's listeners of all but the choices.
+    pub fn announce(&self, shared: &Shared) {
+        match self.any_resource {
+            true => announce_any_resource(shared),
+            false => self.uris.iter().for_each(|uri| shared.tell_subscribers(uri)),
+        }
+        if self.instances {
+            shared.list_changed(Kind::Resource);
+        }
+    }
+}
+
+/// News may have been missed, so every listener is told to look again.
+pub(super) fn announce_everything(shared: &Shared) {
+    announce_any_resource(shared);
+    [Kind::Tool, Kind::Prompt, Kind::Resource].into_iter().for_each(|it| shared.list_changed(it));
+}
+
+fn announce_any_resource(shared: &Shared) {
+    shared.hub.subscribed().iter().for_each(|uri| shared.tell_subscribers(uri));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_waiting_uris_become_one_flag() {
+        let mut news = News::default();
+        (0..2 * MAX_URIS).for_each(|n| news.add_uri(&format!("x://{}", n % MAX_URIS)));
+        assert_eq!((news.uris.len(), news.any_resource), (MAX_URIS, false));
+        ["x://more", "x://still-more"].into_iter().for_each(|uri| news.add_uri(uri));
+        assert_eq!((news.uris.len(), news.any_resource, news.is_empty()), (0, true, false));
+    }
+}
