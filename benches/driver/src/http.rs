@@ -4,6 +4,7 @@ use crate::conversation::{Channel, Conversation, excerpt};
 use crate::script::Request;
 use anyhow::{Context, Result, ensure};
 use mio::{Events, Interest, Poll, Token, net::TcpStream};
+use std::borrow::Cow;
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::time::{Duration, Instant};
@@ -118,7 +119,7 @@ impl Connection {
             ensure!(count > 0, "the server closed a connection");
             self.filled += count;
             if let Some(body) = body(&self.received[..self.filled])? {
-                conversation.accept(body)?;
+                conversation.accept(&body)?;
                 self.filled = 0;
                 return Ok(true);
             }
@@ -127,7 +128,7 @@ impl Connection {
 }
 
 /// `None` until all of it has arrived.
-fn body(received: &[u8]) -> Result<Option<&[u8]>> {
+fn body(received: &[u8]) -> Result<Option<Cow<'_, [u8]>>> {
     let mut headers = [httparse::EMPTY_HEADER; 16];
     let mut response = httparse::Response::new(&mut headers);
     let httparse::Status::Complete(head) = response.parse(received)? else {
@@ -136,7 +137,25 @@ fn body(received: &[u8]) -> Result<Option<&[u8]>> {
     ensure!(response.code == Some(200), "refused: `{}`", excerpt(received));
     let length =
         response.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
-    let length = length.with_context(|| format!("a streamed response: `{}`", excerpt(received)))?;
+    let Some(length) = length else {
+        return Ok(join_chunks(&received[head..])?.map(Cow::Owned));
+    };
     let length: usize = str::from_utf8(length.value)?.parse()?;
-    Ok((received.len() - head >= length).then(|| &received[head..]))
+    Ok((received.len() - head >= length).then(|| received[head..].into()))
+}
+
+fn join_chunks(mut rest: &[u8]) -> Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let httparse::Status::Complete((start, size)) =
+        httparse::parse_chunk_size(rest).ok().context("a bad chunk")?
+    {
+        let end = start + size as usize;
+        let Some(later) = rest.get(end + b"\r\n".len()..) else { break };
+        if size == 0 {
+            return Ok(Some(body));
+        }
+        body.extend(&rest[start..end]);
+        rest = later;
+    }
+    Ok(None)
 }

@@ -1,0 +1,29 @@
+//! Measures mcp-caps alone: each feature through each interface, and how it holds up under strain.
+
+mod features;
+mod interface;
+#[allow(dead_code, reason = "shared with the driver")]
+#[path = "../../driver/src/process.rs"]
+mod process;
+mod scaling;
+mod server;
+mod soak;
+mod stalled;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+fn main() -> Result<ExitCode> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.split_first().map(|(trial, rest)| (trial.as_str(), rest)) {
+        Some(("features", names)) => features::run(names)?,
+        Some(("soak", [])) => soak::run()?,
+        Some(("stalled", [])) => stalled::run()?,
+        Some(("scaling", [])) => scaling::run()?,
+        // The trials start this program again as their server.
+        Some(("serve", rest)) => return server::run(rest),
+        _ => bail!("usage: trials features [NAME..] | soak | stalled | scaling"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
