@@ -178,7 +178,12 @@ impl<'a> Incoming<'a> {
         match outline.method {
             Some(_) if outline.id.is_none() => Self::Ignored,
             None if outline.answers => Self::Ignored,
-            Some(method) if id.is_some() && method.get().starts_with('"') && outline.has_params => {
+            Some(method)
+                if id.is_some()
+                    && method.get().starts_with('"')
+                    && outline.has_params
+                    && outline.is_jsonrpc =>
+            {
                 Self::Invalid(id, Error::bad_params(format!("Invalid params: {cause}")))
             }
             _ => Self::Invalid(id, Error::invalid_request(format!("Invalid request: {cause}"))),
@@ -234,6 +239,7 @@ pub(crate) fn salvage_id(start: &[u8]) -> Option<Id> {
 struct Outline<'a> {
     id: Option<&'a RawValue>,
     method: Option<&'a RawValue>,
+    is_jsonrpc: bool,
     has_params: bool,
     answers: bool,
 }
@@ -259,6 +265,7 @@ impl<'a> Visitor<'a> for &mut Outline<'a> {
             match &*key {
                 "id" => self.id = Some(value),
                 "method" => self.method = Some(value),
+                "jsonrpc" => self.is_jsonrpc = value.get() == r#""2.0""#,
                 "params" => self.has_params = true,
                 "result" | "error" => self.answers = true,
                 _ => {}
