@@ -13,6 +13,7 @@ use crate::{
     outbox::Outbox,
     sync::Locked,
     table::Kind,
+    uri::spellings,
     wire::{Id, write_json},
 };
 
@@ -116,7 +117,8 @@ impl Hub {
     }
 
     pub fn is_subscribed(&self, uri: &str) -> bool {
-        self.state.locked().subscribers.contains_key(uri)
+        let state = self.state.locked();
+        spellings(uri).any(|uri| state.subscribers.contains_key(&*uri))
     }
 
     pub fn subscribed(&self) -> Vec<String> {
@@ -126,7 +128,12 @@ impl Hub {
         uris
     }
 
+    /// Each subscriber is told in its own spelling, since clients compare URIs as text.
     pub fn resource_updated(&self, uri: &str) {
+        spellings(uri).for_each(|uri| self.tell_subscribers(&uri));
+    }
+
+    fn tell_subscribers(&self, uri: &str) {
         let mut params = br#""uri":"#.to_vec();
         write_json(&mut params, uri);
         let state = self.state.locked();

@@ -20,7 +20,7 @@ impl FromContext for ResourceUpdates {
 opaque_debug!(ResourceUpdates);
 
 impl ResourceUpdates {
-    /// Tells every client that subscribed to exactly this URI.
+    /// Tells every client that subscribed to this URI, with or without escapes for what is not ASCII.
     pub fn notify(&self, uri: impl AsRef<str>) {
         self.shared.resource_updated(uri.as_ref());
     }
