@@ -4,11 +4,14 @@
 
 pub mod spec;
 
-use std::ops::{Deref, DerefMut};
+use std::{
+    fmt::Debug,
+    ops::{Deref, DerefMut},
+};
 
 use mcp_caps::{
-    Revision,
-    testing::{Client, Servable, Traffic},
+    Revision, RpcError,
+    testing::{Client, Servable, Traffic, Value},
 };
 use spec::Conversation;
 
@@ -51,4 +54,15 @@ impl DerefMut for Checked {
     fn deref_mut(&mut self) -> &mut Client {
         &mut self.0
     }
+}
+
+/// The `name` of each item of a list.
+pub fn names(items: &[Value]) -> Vec<&str> {
+    items.iter().map(|item| item["name"].as_str().unwrap()).collect()
+}
+
+/// The JSON-RPC error code of a request that must fail.
+#[track_caller]
+pub fn code<T: Debug>(result: Result<T, RpcError>) -> i32 {
+    result.unwrap_err().code
 }
