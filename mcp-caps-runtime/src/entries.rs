@@ -208,6 +208,8 @@ impl ToolEntry {
         fn idempotent(it, hint: bool) { it.definition.hints.idempotent = Some(hint) }
         /// Says whether it reaches things outside the server, such as the web.
         fn open_world(it, hint: bool) { it.definition.hints.open_world = Some(hint) }
+        /// Shows its results in the app at this `ui://` resource. The server must declare the apps extension.
+        fn ui(it, uri: impl Into<String>) { it.needs(Flags::UI).ui = Some(uri.into()) }
         /// Runs it as a task for clients that can. The server must declare the tasks extension.
         fn task(it) { it.needs(Flags::TASKS).task = TaskSupport::Optional }
         /// Runs it only as a task. The server must declare the tasks extension.

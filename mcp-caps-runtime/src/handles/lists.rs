@@ -27,6 +27,12 @@ impl List {
 
     fn add(&self, definition: Definition) -> Result<(), ListError> {
         definition.check_against(&self.shared.capabilities)?;
+        if let Some(uri) = &definition.ui
+            && !(uri.starts_with("ui://") && self.shared.catalog.resource(uri).is_ok())
+        {
+            let reason = format!("its app, {uri}, is not a `ui://` resource that is being served");
+            return Err(ListError::Invalid { name: definition.name, reason });
+        }
         self.shared.add(Entry::new(definition, &self.owner)?)
     }
 
