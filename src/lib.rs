@@ -10,6 +10,8 @@ mod attributes;
 pub use attributes::*;
 #[cfg(feature = "redis")]
 pub use mcp_caps_runtime::Redis;
+#[cfg(feature = "auth")]
+pub use mcp_caps_runtime::auth;
 #[cfg(feature = "http")]
 pub use mcp_caps_runtime::http;
 pub use mcp_caps_runtime::{

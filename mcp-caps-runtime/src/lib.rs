@@ -4,6 +4,8 @@
 
 #[cfg(feature = "ask")]
 pub mod ask;
+#[cfg(feature = "auth")]
+pub mod auth;
 mod builder;
 #[doc(hidden)]
 pub mod capabilities;

@@ -37,9 +37,13 @@ impl Origin {
 
     /// Refuses a caller who may not use `entry`.
     pub fn authorize(&self, entry: &Entry) -> Result<(), Error> {
+        self.authorize_all(&[entry])
+    }
+
+    pub fn authorize_all(&self, entries: &[&Entry]) -> Result<(), Error> {
         #[cfg(feature = "http")]
         if let Some(peer) = self.peer() {
-            return peer.authorize(entry);
+            return peer.authorize(entries);
         }
         Ok(())
     }
@@ -54,12 +58,20 @@ impl Origin {
     }
 
     /// Whether `entry` is left out of this caller's lists.
-    pub fn conceals(&self, _entry: &Entry) -> bool {
+    pub fn conceals(&self, entry: &Entry) -> bool {
+        #[cfg(feature = "http")]
+        if let Some(peer) = self.peer() {
+            return peer.grant.as_ref().is_some_and(|grant| grant.conceals(entry));
+        }
         false
     }
 
     /// Whether shared caches must not keep what this caller is told.
     pub fn is_private(&self) -> bool {
+        #[cfg(feature = "http")]
+        if let Some(peer) = self.peer() {
+            return peer.grant.is_some();
+        }
         false
     }
 

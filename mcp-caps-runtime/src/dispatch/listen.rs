@@ -84,12 +84,14 @@ impl Inquiry<'_> {
         };
         if declared.subscribe() {
             shared.hub.admit_alone(&wanted.resource_subscriptions)?;
+            let mut entries = Vec::new();
             for uri in wanted.resource_subscriptions {
                 if let Ok((entry, _)) = shared.catalog.resource(&uri) {
-                    self.link.origin.authorize(&entry)?;
+                    entries.push(entry);
                     filter.resource_subscriptions.push(uri);
                 }
             }
+            self.link.origin.authorize_all(&entries.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
         }
         Ok(Listen { id: self.id.clone(), revision: self.revision, shared: shared.clone(), filter })
     }

@@ -54,4 +54,11 @@ impl Caller {
     pub fn address(&self) -> Option<std::net::SocketAddr> {
         self.request.origin.peer()?.address
     }
+
+    /// What the caller's verified token says. It is `None` only where no token is required: on
+    /// stdio, or without [`Builder::auth`](crate::Builder::auth).
+    #[cfg(feature = "auth")]
+    pub fn claims(&self) -> Option<&crate::auth::Claims> {
+        Some(&self.request.origin.peer()?.grant.as_ref()?.claims)
+    }
 }

@@ -32,6 +32,10 @@ impl Access {
         })
     }
 
+    pub fn add_host(&mut self, host: &str) {
+        self.hosts.push(host.into());
+    }
+
     /// Gives the origin of the page that sent the request, if one did.
     pub fn check(&self, request: &Parts) -> Result<Option<HeaderValue>, Refusal> {
         let origin = request.headers.get(header::ORIGIN);

@@ -5,11 +5,11 @@ use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 use http::{HeaderValue, Method, Request, StatusCode, header, request::Parts, uri::PathAndQuery};
 use tokio::{
     sync::OnceCell,
-    time::{Instant, timeout, timeout_at},
+    time::{Instant, sleep, timeout, timeout_at},
 };
 
 use super::{
-    Peer,
+    Gate, Grant, Peer,
     access::{self, Access},
     body::{EVENTS, Ending, Events},
     media::Accepts,
@@ -45,6 +45,7 @@ pub(super) struct Endpoint {
     /// Without a last slash.
     pub path: String,
     access: Access,
+    pub gate: Option<Arc<Gate>>,
     pub sessions: Option<Arc<Sessions>>,
     started: OnceCell<()>,
     /// Set when the server begins to drain.
@@ -59,14 +60,20 @@ impl Endpoint {
         if !path.starts_with('/') || !path.parse().is_ok_and(|it: PathAndQuery| it.path() == path) {
             return Err(ServeError::new(format!("{path:?} is not a path: write it as in /mcp")));
         }
-        refuse_unchecked_scopes(instance.engine())?;
+        let mut access = Access::new(settings, front == Front::ExposedListener)?;
+        let gate = Gate::new(settings)?;
+        match &gate {
+            Some(gate) => access.add_host(gate.host()),
+            None => refuse_unchecked_scopes(instance.engine())?,
+        }
         let has_sessions =
             settings.always_issues_sessions || shared.capabilities.flags().has(Flags::PER_CLIENT);
         Ok(Arc::new(Self {
             instance: instance.clone(),
             front,
             path: path.trim_end_matches('/').into(),
-            access: Access::new(settings, front == Front::ExposedListener)?,
+            access,
+            gate,
             sessions: has_sessions.then(|| Sessions::new(&shared.limits)),
             started: OnceCell::new(),
             closing: Latch::default(),
@@ -121,9 +128,14 @@ impl Endpoint {
         body: &mut Reader<'_>,
         address: Option<SocketAddr>,
     ) -> Result<Reply, Refusal> {
-        let Parts { method, uri, headers, extensions, .. } = head;
+        let Parts { method, uri, mut headers, extensions, .. } = head;
         if method == Method::OPTIONS {
             return Ok(access::preflight(&headers, self.methods()));
+        }
+        if let Some(json) = self.gate.as_ref().and_then(|gate| gate.metadata_at(uri.path()))
+            && matches!(method, Method::GET | Method::HEAD)
+        {
+            return Ok(reply::json(StatusCode::OK, json.to_vec()));
         }
         if self.front != Front::Router && uri.path().trim_end_matches('/') != self.path {
             let message = format!("Not found: the MCP endpoint is {}", self.shown_path());
@@ -132,7 +144,11 @@ impl Endpoint {
         if !self.started.initialized() {
             Box::pin(self.start()).await;
         }
-        let peer = Peer { headers, extensions, address, mirrors: false };
+        let grant = match &self.gate {
+            Some(gate) => Some(gate.admit(&mut headers).await?),
+            None => None,
+        };
+        let peer = Peer { headers, extensions, address, grant, mirrors: false };
         match method {
             Method::POST => self.post(peer, body).await,
             Method::GET => self.stream_changes(&peer),
@@ -172,7 +188,7 @@ impl Endpoint {
         let visit = self.visit(peer)?;
         Accepts::of(&peer.headers).require_events()?;
         let (outbox, displaced) = (visit.session.outbox.clone(), visit.take_stream());
-        let is_over = self.end_of_streams();
+        let is_over = self.end_of_stream(peer.grant.as_ref());
         Ok(reply::events(Events::new(outbox, async move {
             let _visit = visit;
             until(displaced.wait(), pin!(is_over)).await;
@@ -180,11 +196,16 @@ impl Endpoint {
         })))
     }
 
-    /// Waits until a stream that has no end of its own must end.
-    pub fn end_of_streams(self: &Arc<Self>) -> impl Future<Output = ()> + Send + use<> {
+    /// Waits until a stream that has no end of its own must end: with the server, or with its token.
+    pub fn end_of_stream(
+        self: &Arc<Self>,
+        grant: Option<&Grant>,
+    ) -> impl Future<Output = ()> + Send + use<> {
         let endpoint = self.clone();
+        let expired = sleep(grant.and_then(Grant::time_left).unwrap_or(LONGEST_WAIT));
         async move {
-            until(endpoint.engine().stopping.wait(), pin!(endpoint.closing.wait())).await;
+            let closed = pin!(endpoint.closing.wait());
+            until(expired, pin!(until(endpoint.engine().stopping.wait(), closed))).await;
         }
     }
 

@@ -7,6 +7,8 @@ mod job;
 mod listener;
 mod media;
 mod mirrored;
+#[cfg(not(feature = "auth"))]
+mod no_auth;
 mod peer;
 mod post;
 mod reply;
@@ -15,9 +17,17 @@ mod sessions;
 mod settings;
 mod upload;
 
+#[cfg(feature = "auth")]
+pub(crate) use access::is_loopback;
 pub use body::Body;
 pub use http::{Extensions, HeaderMap};
 pub(crate) use listener::bind;
+#[cfg(not(feature = "auth"))]
+use no_auth::{Gate, Grant};
 pub(crate) use peer::Peer;
+pub(crate) use reply::Refusal;
 pub use service::Service;
 pub(crate) use settings::Settings;
+
+#[cfg(feature = "auth")]
+use crate::auth::{Gate, Grant};

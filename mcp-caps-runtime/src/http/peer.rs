@@ -2,7 +2,7 @@ use std::net::SocketAddr;
 
 use http::{Extensions, HeaderMap};
 
-use super::mirrored;
+use super::{Grant, mirrored};
 use crate::{Error, catalog::Entry, error::INTERNAL_ERROR, wire::Envelope};
 
 /// The sender of one HTTP request.
@@ -10,20 +10,25 @@ pub(crate) struct Peer {
     pub headers: HeaderMap,
     pub extensions: Extensions,
     pub address: Option<SocketAddr>,
+    /// `None` only if the server takes no tokens.
+    pub grant: Option<Grant>,
     /// Whether its revision repeats arguments in headers.
     pub(super) mirrors: bool,
 }
 
 impl Peer {
     pub fn principal(&self) -> &str {
-        ""
+        self.grant.as_ref().map_or("", Grant::principal)
     }
 
-    pub fn authorize(&self, entry: &Entry) -> Result<(), Error> {
-        match entry.definition.scopes.is_empty() {
-            true => Ok(()),
-            // Only an entry that was added after the start can get here.
-            false => Err(Error::protocol(
+    pub fn authorize(&self, entries: &[&Entry]) -> Result<(), Error> {
+        if let Some(grant) = &self.grant {
+            return grant.authorize(entries);
+        }
+        match entries.iter().find(|entry| !entry.definition.scopes.is_empty()) {
+            None => Ok(()),
+            // It was added after the start, or the server would not have started.
+            Some(entry) => Err(Error::protocol(
                 INTERNAL_ERROR,
                 format!("`{}` needs scopes, but the server has no way to check them", entry.key()),
             )),

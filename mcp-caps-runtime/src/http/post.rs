@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use http::StatusCode;
+use http::{StatusCode, header};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Peer,
+    Grant, Peer,
     body::{Ending, Events},
     endpoint::Endpoint,
     media::{self, Accepts},
@@ -34,6 +34,7 @@ const INTRODUCTION_BYTES: usize = 8 << 10;
 /// One `POST`, once its revision is known.
 pub(super) struct Exchange<'a> {
     pub endpoint: &'a Arc<Endpoint>,
+    origin: Origin,
     pub accepts: Accepts,
     pub revision: Revision,
     pub visit: Option<Visit>,
@@ -78,8 +79,7 @@ impl Endpoint {
         let is_malformed = matches!(message, Incoming::Invalid(..))
             || request.is_some_and(|it| revision.is_stateless() && !it.params.meta.is_complete());
 
-        let mut exchange = Exchange { endpoint: self, accepts, revision, visit: None };
-        let mut newcomer = None;
+        let (mut newcomer, mut visit) = (None, None);
         if let Some(sessions) = self.sessions.as_ref().filter(|_| !revision.is_stateless()) {
             match request.map(|request| (request.method, request)) {
                 Some((Method::Initialize, request)) => {
@@ -89,26 +89,27 @@ impl Endpoint {
                 // A ping may come before the handshake.
                 Some((Method::Ping, _)) if !peer.headers.contains_key(&SESSION_ID) => {}
                 _ if is_malformed => {}
-                _ => exchange.visit = Some(sessions.visit(&peer.headers, peer.principal(), id)?),
+                _ => visit = Some(sessions.visit(&peer.headers, peer.principal(), id)?),
             }
         }
-        let visited = exchange.visit.as_ref().map(|visit| &visit.session);
+        let visited = visit.as_ref().map(|visit| &visit.session);
         let session = newcomer.as_ref().map(|(_, session, _)| session).or(visited);
         let link = Link { session, assumed: Some(revision), origin: Origin::of_peer(peer) };
-        let reply = match dispatch(self.engine(), &link, message) {
+        let step = dispatch(self.engine(), &link, message);
+        let exchange = Exchange { endpoint: self, origin: link.origin, accepts, revision, visit };
+        let reply = match step {
             Step::Silent => reply::empty(StatusCode::ACCEPTED),
             Step::Run(job) => return Ok(Outcome::Running(exchange, job)),
             Step::Listen(listen) => exchange.listen(&listen)?,
             Step::Respond(response) if is_malformed => {
                 reply::json(StatusCode::BAD_REQUEST, response.bytes)
             }
-            Step::Respond(response) => {
-                let origin = link.origin;
-                match newcomer.filter(|_| response.verdict == Verdict::Success) {
-                    Some(newcomer) => exchange.welcome(newcomer, &origin, response)?,
-                    None => exchange.answer(response),
+            Step::Respond(response) => match newcomer {
+                Some(newcomer) if response.verdict == Verdict::Success => {
+                    exchange.welcome(newcomer, response)?
                 }
-            }
+                _ => exchange.answer(response),
+            },
         };
         Ok(Outcome::Replied(reply))
     }
@@ -160,8 +161,17 @@ fn check_introduction(request: &Envelope<'_>, id: Option<&Id>) -> Result<(), Ref
 }
 
 impl Exchange<'_> {
+    fn grant(&self) -> Option<&Grant> {
+        self.origin.peer()?.grant.as_ref()
+    }
+
     /// Answers with a response that nothing precedes.
     pub fn answer(&self, response: Response) -> Reply {
+        if let Some(challenge) = self.grant().and_then(|it| it.step_up(&response, self.revision)) {
+            let mut reply = reply::json(StatusCode::FORBIDDEN, response.bytes);
+            reply.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+            return reply;
+        }
         match self.status(response.verdict) {
             StatusCode::OK if !self.accepts.json => self.answer_in_stream(Some(response)),
             status => reply::json(status, response.bytes),
@@ -190,10 +200,9 @@ impl Exchange<'_> {
     fn welcome(
         &self,
         (sessions, session, request): (&Arc<Sessions>, Arc<Session>, Option<Id>),
-        origin: &Origin,
         response: Response,
     ) -> Result<Reply, Refusal> {
-        let id = sessions.admit(session, origin.principal(), request.as_ref())?;
+        let id = sessions.admit(session, self.origin.principal(), request.as_ref())?;
         let mut reply = self.answer(response);
         reply.headers_mut().insert(&SESSION_ID, id);
         Ok(reply)
@@ -206,7 +215,7 @@ impl Exchange<'_> {
             Ok(stream) => stream,
             Err(error) => return Ok(self.answer(listen.refuse(error))),
         };
-        let is_over = self.endpoint.end_of_streams();
+        let is_over = self.endpoint.end_of_stream(self.grant());
         Ok(reply::events(Events::new(outbox, async move {
             if let Some(stream) = stream {
                 is_over.await;

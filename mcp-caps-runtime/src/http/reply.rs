@@ -24,6 +24,12 @@ impl Refusal {
         Self(Box::new(json(status, Response::error(id, Revision::LATEST, error).bytes)))
     }
 
+    /// The client should try again shortly.
+    pub fn busy(id: Option<&Id>, message: impl Display) -> Self {
+        Self::of(StatusCode::SERVICE_UNAVAILABLE, id, Error::busy(message))
+            .with(header::RETRY_AFTER, HeaderValue::from_static("5"))
+    }
+
     pub fn with(mut self, name: HeaderName, value: HeaderValue) -> Self {
         self.0.headers_mut().insert(name, value);
         self

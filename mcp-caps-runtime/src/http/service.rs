@@ -37,6 +37,15 @@ impl Instance {
 }
 
 impl Service {
+    /// The paths to route to it: the endpoint's, with and without a last slash, and those of the
+    /// OAuth metadata.
+    pub fn paths(&self) -> Vec<String> {
+        let mut paths = vec![self.0.shown_path().to_owned(), format!("{}/", self.0.path)];
+        paths.dedup();
+        paths.extend(self.0.gate.iter().flat_map(|gate| gate.metadata_paths()).cloned());
+        paths
+    }
+
     /// Ends the open streams, gives requests [`Limits::drain`](crate::Limits::drain) to finish, and
     /// stops the instance. A graceful shutdown that does not call this waits for streams for ever.
     pub async fn shutdown(&self) {

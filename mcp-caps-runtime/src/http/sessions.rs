@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use tokio::time::{Instant, sleep};
 
 use super::reply::Refusal;
@@ -73,9 +73,8 @@ impl Sessions {
         let (key, idle_since) = (Key::from_ne_bytes(random), Instant::now());
         let mut table = self.table.locked();
         if table.slots.len() >= self.limit && !table.evict(|_| true) {
-            let error = Error::busy(format!("The server has its limit of {} sessions", self.limit));
-            let refusal = Refusal::of(StatusCode::SERVICE_UNAVAILABLE, request, error);
-            return Err(refusal.with(header::RETRY_AFTER, HeaderValue::from_static("1")));
+            let message = format!("The server has its limit of {} sessions", self.limit);
+            return Err(Refusal::busy(request, message));
         }
         let slot =
             Slot { session, principal: principal.into(), visits: 0, idle_since, displaced: None };

@@ -7,6 +7,8 @@ pub(crate) struct Settings {
     pub origins: Vec<String>,
     pub hosts: Vec<String>,
     pub always_issues_sessions: bool,
+    #[cfg(feature = "auth")]
+    pub auth: Option<std::sync::Arc<crate::auth::Auth>>,
 }
 
 impl Builder {
