@@ -1,20 +1,36 @@
 //! What the macros say about a handler's arguments.
 
+use std::borrow::Cow;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 
+use super::nullable::NULLABLE;
+
 /// The way to a type's schema, with the type forgotten.
 #[derive(Clone, Copy)]
-pub struct TypeInfo(fn(&mut SchemaGenerator) -> Schema);
+pub struct TypeInfo {
+    schema: fn(&mut SchemaGenerator) -> Schema,
+    id: fn() -> Cow<'static, str>,
+}
 
 impl TypeInfo {
     /// Describes `T`.
     pub const fn of<T: JsonSchema>() -> Self {
-        Self(SchemaGenerator::subschema_for::<T>)
+        Self { schema: SchemaGenerator::subschema_for::<T>, id: T::schema_id }
     }
 
     pub(crate) fn schema(self, generator: &mut SchemaGenerator) -> Value {
-        (self.0)(generator).to_value()
+        (self.schema)(generator).to_value()
+    }
+
+    /// The schema cannot tell: that of `Option<Value>` is that of `Value`.
+    pub(super) fn is_option(self) -> bool {
+        (self.id)().starts_with("Option<")
+    }
+
+    pub(super) fn is_nullable(self) -> bool {
+        (self.id)().starts_with(NULLABLE)
     }
 }
 

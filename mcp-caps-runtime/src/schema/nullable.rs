@@ -1,10 +1,12 @@
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt, marker::PhantomData};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// Marks a schema whose `null` means something, so that it is kept. It is never served.
-pub(super) const KEEPS_NULL: &str = "x-mcp-caps-keeps-null";
+use super::shape::KEEPS_NULL;
+
+/// The name by which the deserialiser and the schema's id know the type.
+pub(super) const NULLABLE: &str = "mcp_caps::Nullable";
 
 /// An argument for which `null` and absence differ, as in "clear this field" and "leave it alone".
 ///
@@ -63,7 +65,26 @@ impl<T: Serialize> Serialize for Nullable<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Nullable<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Option::deserialize(deserializer)?.map_or(Self::Null, Self::Value))
+        // As an option, a missing field would read as `null`, and clear what should be left alone.
+        deserializer.deserialize_newtype_struct(NULLABLE, NullableVisitor(PhantomData))
+    }
+}
+
+struct NullableVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for NullableVisitor<T> {
+    type Value = Nullable<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value or null")
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(Nullable::Absent)
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, sent: D) -> Result<Self::Value, D::Error> {
+        Ok(Option::deserialize(sent)?.map_or(Nullable::Null, Nullable::Value))
     }
 }
 
@@ -77,7 +98,7 @@ impl<T: JsonSchema> JsonSchema for Nullable<T> {
     }
 
     fn schema_id() -> Cow<'static, str> {
-        format!("mcp_caps::Nullable<{}>", T::schema_id()).into()
+        format!("{NULLABLE}<{}>", T::schema_id()).into()
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {

@@ -1,0 +1,56 @@
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    Refusal,
+    json::{At, Reader, Tape},
+};
+
+/// Arguments that their schema has accepted.
+#[derive(Default)]
+pub struct Arguments {
+    pub(super) tape: Tape,
+    /// In the order of the parameters. An absent one has none.
+    pub(super) slots: Vec<Slot>,
+}
+
+pub(super) struct Slot {
+    pub ident: &'static str,
+    /// What a refusal calls it. A flattened argument's own name is never sent.
+    pub name: Option<&'static str>,
+    pub at: At,
+}
+
+impl Arguments {
+    /// The only argument of a completer or lister.
+    pub fn single(ident: &'static str, value: Value) -> Self {
+        let mut tape = Tape::default();
+        let slots = vec![Slot { ident, name: Some(ident), at: tape.add(&value) }];
+        Self { tape, slots }
+    }
+
+    /// The value of the parameter `ident`.
+    pub fn get<'a, T: Deserialize<'a>>(&'a self, ident: &'static str) -> Result<T, Refusal> {
+        let (reader, name) = self.reader(ident);
+        match T::deserialize(reader) {
+            Ok(value) => Ok(value),
+            Err(misfit) => Err(reader.refusal(name, &misfit)),
+        }
+    }
+
+    fn reader(&self, ident: &'static str) -> (Reader<'_>, Option<&'static str>) {
+        let slot = self.slots.iter().find(|slot| slot.ident == ident);
+        (Reader::new(&self.tape, slot.map(|it| it.at)), slot.map_or(Some(ident), |it| it.name))
+    }
+
+    /// Bytes that are equal exactly when the arguments are, however they were written.
+    pub fn canonical(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for slot in &self.slots {
+            bytes.extend(slot.ident.bytes().chain(*b"="));
+            self.tape.write(slot.at, &mut bytes);
+            bytes.push(b'\n');
+        }
+        bytes
+    }
+}

@@ -1,0 +1,121 @@
+//! The rules about an object's members.
+
+use super::{Checked, Fault, Id, Members, Node, Problem, Walk, walk::Mode};
+use crate::schema::{
+    json::{At, Token, Turn},
+    kinds::Kinds,
+};
+
+fn at_key<'g>(node: &'g Node, key: At, problem: Problem<'g>) -> Checked<'g> {
+    Fault::of(node, key, problem).map_err(|fault| fault.within(Turn::Key(key)))
+}
+
+impl<'g> Walk<'g, '_> {
+    pub(super) fn members(
+        &mut self,
+        node: &'g Node,
+        members: &'g Members,
+        object: At,
+        mode: Mode,
+    ) -> Checked<'g> {
+        let (mut few, mut many) = ([false; 32], Vec::new());
+        let seen = few.get_mut(..members.named.len()).unwrap_or_else(|| {
+            many.resize(members.named.len(), false);
+            &mut many
+        });
+        // Reported last, since serde passes over such a key and does the rest of the work.
+        let mut unknown = None;
+        let mut cursor = self.tape.cursor(object);
+        while let Some((key, value)) = cursor.member(self.tape) {
+            self.steps += 1;
+            let place = members.place(self.tape.text(key));
+            if let Some(place) = place {
+                if std::mem::replace(&mut seen[place], true) {
+                    return at_key(node, key, Problem::RepeatedKey);
+                }
+                if self.counts_as_absent(members, place, value, mode) {
+                    self.replace(value, Token::Dropped);
+                    self.has_mended = true;
+                    continue;
+                }
+                self.member(members.named[place].1, key, value, mode)?;
+            }
+            let mut is_described = place.is_some();
+            for (pattern, id) in &members.patterned {
+                if pattern.is_match(self.tape.text(key)) {
+                    is_described = true;
+                    self.member(*id, key, value, mode)?;
+                }
+            }
+            match members.additional.filter(|_| !is_described) {
+                Some(id) if self.forbids_all(id) => unknown = unknown.or(Some(key)),
+                Some(id) => self.member(id, key, value, mode)?,
+                None => {}
+            }
+        }
+        if let Some(key) = unknown {
+            return at_key(node, key, Problem::UnknownKey(members));
+        }
+        let is_there = |(name, place): &(String, Option<usize>)| match place {
+            Some(place) => seen[*place],
+            None => self.tape.member(object, name).is_some(),
+        };
+        if !members.required.iter().all(is_there) {
+            return Fault::of(node, object, Problem::Missing(members));
+        }
+        if mode.notes_keys {
+            self.described.push(Some(members));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn member(&mut self, id: Id, key: At, value: At, mode: Mode) -> Checked<'g> {
+        self.check(id, value, mode.inner()).map_err(|fault| fault.within(Turn::Key(key)))
+    }
+
+    fn forbids_all(&self, id: Id) -> bool {
+        let node = &self.graph.nodes[id];
+        node.kinds == Kinds::NONE && !node.is_optional
+    }
+
+    #[inline]
+    fn counts_as_absent(&self, members: &Members, place: usize, value: At, mode: Mode) -> bool {
+        let node = &self.graph.nodes[members.named[place].1];
+        matches!(self.tape.token(value), Token::Null)
+            && (node.is_optional || (mode.mends && !node.kinds.has(Kinds::NULL)))
+            && members.required.iter().all(|(_, required)| *required != Some(place))
+    }
+
+    /// Checks the keys that nothing noted since `noted` describes.
+    pub(super) fn unevaluated(
+        &mut self,
+        node: &'g Node,
+        id: Id,
+        noted: usize,
+        object: At,
+        mode: Mode,
+    ) -> Checked<'g> {
+        let mut cursor = self.tape.cursor(object);
+        while let Some((key, value)) = cursor.member(self.tape) {
+            let name = self.tape.text(key);
+            if self.described[noted..].iter().any(|it| it.is_none_or(|it| it.describes(name))) {
+                continue;
+            }
+            if self.forbids_all(id) {
+                return at_key(node, key, Problem::UnevaluatedKey);
+            }
+            self.member(id, key, value, mode)?;
+        }
+        self.described.push(None);
+        Ok(())
+    }
+
+    pub(super) fn key_names(&mut self, id: Id, object: At, mode: Mode) -> Checked<'g> {
+        let mut cursor = self.tape.cursor(object);
+        while let Some((key, _)) = cursor.member(self.tape) {
+            self.member(id, key, key, mode.strict())?;
+        }
+        Ok(())
+    }
+}

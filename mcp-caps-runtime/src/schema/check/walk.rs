@@ -1,0 +1,272 @@
+//! One check of one value.
+
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, HashSet},
+};
+
+use serde::de::IgnoredAny;
+
+use super::{Checked, Fault, Graph, Id, Members, Node, Problem, Rule};
+use crate::schema::{
+    Bound, Refusal,
+    json::{At, Digits, Tape, Token, Turn, Unreadable},
+    kinds::Kinds,
+};
+
+/// Stops a schema that refers to itself without descending, before the stack runs out.
+const MAX_OPEN_REFS: usize = 400;
+
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    /// Whether a string may become the value that it spells, and a `null` an absence.
+    pub mends: bool,
+    /// Whether to note which keys were described, for an `unevaluatedProperties` around.
+    pub notes_keys: bool,
+    /// How many lists and objects hold the value.
+    pub depth: usize,
+}
+
+impl Mode {
+    pub fn strict(self) -> Self {
+        Self { mends: false, ..self }
+    }
+
+    pub fn inner(self) -> Self {
+        Self { notes_keys: false, depth: self.depth + 1, ..self }
+    }
+}
+
+pub struct Walk<'g, 't> {
+    pub(super) graph: &'g Graph,
+    pub(super) tape: &'t mut Tape,
+    /// How deeply arguments may nest. A result has none: it is never mended or deserialised.
+    pub(super) max_depth: Option<usize>,
+    /// What lies beyond was read from a string, and a string in there is not read again.
+    sent: At,
+    /// The list or object that each string was read as, so that no branch reads it twice.
+    parsed: BTreeMap<At, Option<At>>,
+    pub(super) open_trials: usize,
+    /// The tokens that were replaced during the open trials.
+    pub(super) undo: Vec<(At, Token)>,
+    /// What describes the current object's keys. `None` describes them all.
+    pub(super) described: Vec<Option<&'g Members>>,
+    pub(super) has_mended: bool,
+    pub(super) steps: usize,
+    open_refs: usize,
+}
+
+impl<'g, 't> Walk<'g, 't> {
+    pub fn of_result(graph: &'g Graph, tape: &'t mut Tape) -> Self {
+        Self {
+            graph,
+            sent: tape.end(),
+            tape,
+            max_depth: None,
+            parsed: BTreeMap::new(),
+            open_trials: 0,
+            undo: Vec::new(),
+            described: Vec::new(),
+            has_mended: false,
+            steps: 0,
+            open_refs: 0,
+        }
+    }
+
+    pub fn of_arguments(graph: &'g Graph, tape: &'t mut Tape, max_depth: usize) -> Self {
+        Self { max_depth: Some(max_depth), ..Self::of_result(graph, tape) }
+    }
+
+    pub fn run(mut self, id: Id, at: At) -> Result<(), Refusal> {
+        let mode = Mode { mends: self.max_depth.is_some(), notes_keys: false, depth: 0 };
+        let mut checked = self.check(id, at, mode);
+        if checked.is_ok() && self.has_mended {
+            // A rule may have passed over a string that another then made a number.
+            self.steps = 0;
+            checked = self.check(id, at, mode.strict());
+        }
+        checked.map_err(|fault| self.explain(&fault))
+    }
+
+    #[inline]
+    pub(super) fn check(&mut self, id: Id, at: At, mode: Mode) -> Checked<'g> {
+        let node = &self.graph.nodes[id];
+        self.steps += 1;
+        match self.tape.token(at) {
+            Token::Null if node.is_optional => return Ok(()),
+            Token::Decimal(_) if node.kinds.has(Kinds::FRACTION) => {}
+            Token::Decimal(_) => self.convert(node, at, mode)?,
+            _ if node.kinds.has(self.tape.kind(at)) => {}
+            _ => self.convert(node, at, mode)?,
+        }
+        if node.rules.is_empty() { Ok(()) } else { self.apply_rules(node, at, mode) }
+    }
+
+    pub(super) fn replace(&mut self, at: At, token: Token) {
+        let old = self.tape.replace(at, token);
+        if self.open_trials > 0 {
+            self.undo.push((at, old));
+        }
+    }
+
+    /// Gives a value of the wrong kind the right one, if it means just that.
+    fn convert(&mut self, node: &'g Node, at: At, mode: Mode) -> Checked<'g> {
+        self.steps += self.tape.text(at).len() / 8;
+        let source = match self.tape.token(at) {
+            Token::Text(_) if mode.mends => self.parse(node, at, mode)?,
+            _ => Some(at),
+        };
+        let Some(source) = source.filter(|&source| node.kinds.has(self.tape.kind(source))) else {
+            return Fault::of(node, at, Problem::Kind);
+        };
+        self.has_mended |= source != at;
+        let token = match self.tape.alias(source) {
+            Token::Decimal(span) if !node.kinds.has(Kinds::FRACTION) => Token::Integer(span),
+            token => token,
+        };
+        self.replace(at, token);
+        Ok(())
+    }
+
+    /// The value that a string spells, if `node` might take it.
+    fn parse(&mut self, node: &'g Node, at: At, mode: Mode) -> Result<Option<At>, Box<Fault<'g>>> {
+        let text = self.tape.text(at);
+        let spelled = match text.trim_ascii_start().bytes().next() {
+            Some(b'-' | b'0'..=b'9') => Kinds::NUMBER,
+            Some(b't' | b'f') => Kinds::BOOL,
+            Some(b'[') if at < self.sent => Kinds::LIST,
+            Some(b'{') if at < self.sent => Kinds::OBJECT,
+            _ => Kinds::NONE,
+        };
+        if !node.kinds.has(spelled) {
+            return Ok(None);
+        }
+        if let Some(&known) = self.parsed.get(&at) {
+            return Ok(known);
+        }
+        let mut source = None;
+        if serde_json::from_str::<IgnoredAny>(text).is_ok() {
+            let depth_left = self.max_depth.unwrap_or(0).saturating_sub(mode.depth);
+            match self.tape.read_text(at, depth_left) {
+                Ok(read) => source = Some(read),
+                Err(Unreadable::Depth) => Fault::of(node, at, Problem::TooDeep)?,
+                Err(_) => {}
+            }
+        }
+        if self.open_trials > 0 {
+            self.parsed.insert(at, source);
+        }
+        Ok(source)
+    }
+
+    fn apply_rules(&mut self, node: &'g Node, at: At, mode: Mode) -> Checked<'g> {
+        let noted = self.described.len();
+        let is_closing = matches!(node.rules.last(), Some(Rule::Unevaluated(_)));
+        let own = Mode { notes_keys: mode.notes_keys || is_closing, ..mode };
+        for rule in &node.rules {
+            match (rule, self.tape.token(at)) {
+                (&Rule::Also(id), _) => self.follow(id, at, own)?,
+                (Rule::Union { branches, is_exclusive }, _) => {
+                    self.union(node, branches, *is_exclusive, at, own)?;
+                }
+                (Rule::Members(members), Token::Object { .. }) => {
+                    self.members(node, members, at, own)?;
+                }
+                (Rule::Items { prefix, rest }, Token::List { .. }) => {
+                    self.items(prefix, *rest, at, mode.inner())?;
+                }
+                (&Rule::Unevaluated(id), Token::Object { .. }) => {
+                    self.unevaluated(node, id, noted, at, mode)?;
+                }
+                (&Rule::KeyNames(id), Token::Object { .. }) => self.key_names(id, at, mode)?,
+                (Rule::Unique, Token::List { .. }) => self.unique(node, at)?,
+                (&Rule::Not(id), _) if self.trial(id, at, mode.strict(), false)?.is_err() => {}
+                _ if self.keeps(rule, at) => {}
+                _ => return Fault::of(node, at, Problem::Breaks(rule)),
+            }
+        }
+        if !mode.notes_keys {
+            self.described.truncate(noted);
+        }
+        Ok(())
+    }
+
+    /// Only a `$ref` lets the work outgrow the value, so this is where it is rationed.
+    ///
+    /// serde tries an untagged enum's variants in turn as `union` does. A value that takes
+    /// exponential time here would take it there too, where nothing could stop it.
+    fn follow(&mut self, id: Id, at: At, mode: Mode) -> Checked<'g> {
+        let ration = 500_000 + self.tape.weight() * (16 + 2 * self.graph.widest_union);
+        if self.steps > ration || self.open_refs == MAX_OPEN_REFS {
+            return Fault::of(&self.graph.nodes[id], at, Problem::TooCostly);
+        }
+        self.open_refs += 1;
+        let checked = self.check(id, at, mode);
+        self.open_refs -= 1;
+        checked
+    }
+
+    fn items(&mut self, prefix: &[Id], rest: Id, list: At, mode: Mode) -> Checked<'g> {
+        let (mut cursor, mut index) = (self.tape.cursor(list), 0);
+        while let Some(item) = cursor.item(self.tape) {
+            let id = prefix.get(index).copied().unwrap_or(rest);
+            self.check(id, item, mode).map_err(|fault| fault.within(Turn::Index(index)))?;
+            index += 1;
+        }
+        Ok(())
+    }
+
+    fn unique(&mut self, node: &'g Node, list: At) -> Checked<'g> {
+        let mut seen = HashSet::new();
+        for (index, item) in self.tape.items(list).enumerate() {
+            let json = self.tape.canonical(item);
+            self.steps += 1 + json.len() / 64;
+            if !seen.insert(json) {
+                let fault = Fault::of(node, item, Problem::RepeatedItem);
+                return fault.map_err(|fault| fault.within(Turn::Index(index)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges by a rule that has no subschema. A rule about another kind of value is kept.
+    fn keeps(&mut self, rule: &Rule, at: At) -> bool {
+        let (tape, text) = (&*self.tape, self.tape.text(at));
+        let kind = match tape.token(at) {
+            Token::Decimal(_) => Kinds::NUMBER,
+            _ => tape.kind(at),
+        };
+        self.steps += text.len() / 16;
+        match rule {
+            Rule::Limit(limit, bound) if limit.of.has(kind) => {
+                measure(tape, at).compare(*bound).is_some_and(limit.allows)
+            }
+            Rule::Width(ends) if kind.has(Kinds::NUMBER) => {
+                let order = |end: Bound| Bound::of(text).compare(end);
+                order(ends[0]).is_some_and(Ordering::is_ge)
+                    && order(ends[1]).is_some_and(Ordering::is_le)
+            }
+            Rule::MultipleOf(step) if kind.has(Kinds::NUMBER) => {
+                Digits::of(text).is_multiple_of(&Digits::of(step))
+            }
+            Rule::Pattern(pattern) if kind == Kinds::TEXT => pattern.is_match(text),
+            Rule::Among(choices) if kind == Kinds::TEXT => choices.texts.contains(text),
+            Rule::Among(choices) => choices.listed.contains(&tape.canonical(at)),
+            Rule::Not(_) => false,
+            _ => true,
+        }
+    }
+}
+
+/// What a [`Limit`](super::Limit) bounds: a number's value, or the size of anything else.
+pub(super) fn measure(tape: &Tape, at: At) -> Bound {
+    let size = match tape.token(at) {
+        Token::Text(_) => tape.text(at).chars().count(),
+        Token::List { len, .. } => len as usize,
+        Token::Object { .. } => {
+            tape.members(at).map(|(key, _)| tape.text(key)).collect::<HashSet<_>>().len()
+        }
+        _ => return Bound::of(tape.text(at)),
+    };
+    Bound::Int(size as i128)
+}

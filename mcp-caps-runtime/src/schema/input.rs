@@ -1,0 +1,245 @@
+//! A handler's input schema, and the way from what a client sent to its parameters.
+
+use serde_json::{Map, Value, value::RawValue};
+
+use super::{
+    Arguments, ExtraArgs, Field, HeaderParam, Refusal, Rules, SchemaError,
+    arguments::Slot,
+    check::{Compiler, Graph, Id, Walk},
+    headers,
+    json::{At, Tape, Token},
+    served::{self, Ordered},
+    shape::{Root, Taken, listed, remove_notes},
+    validator::{Validator, WRITTEN},
+};
+
+/// Deserialising recurses, so no setting may let arguments nest deeper than this.
+const MAX_DEPTH: usize = 127;
+
+/// An argument as a prompt lists it.
+pub struct Property {
+    pub name: String,
+    pub description: Option<String>,
+    pub required: bool,
+}
+
+pub struct Input {
+    served: Box<RawValue>,
+    properties: Vec<Property>,
+    headers: Vec<HeaderParam>,
+    graph: Graph,
+    root: Id,
+    authority: Authority,
+    parameters: Vec<Parameter>,
+}
+
+/// What decides whether arguments fit.
+enum Authority {
+    Graph,
+    /// A derived schema with something that the graph does not check.
+    Both(Validator),
+    /// A hand-written schema. The graph only mends.
+    Validator(Validator),
+}
+
+struct Parameter {
+    ident: &'static str,
+    source: Source,
+}
+
+enum Source {
+    Key { name: &'static str, default: Option<String>, keeps_null: bool },
+    Flattened(Flattened),
+}
+
+struct Flattened {
+    /// Its type's schema, which says more than the root can.
+    own: Option<Id>,
+    names: Vec<String>,
+    /// If it also takes any other key, those that are taken elsewhere.
+    takes_all_but: Option<Vec<String>>,
+    is_optional: bool,
+}
+
+impl Input {
+    /// Derives the schema from the parameters' types and options.
+    pub fn derive(fields: &[Field], extra: ExtraArgs) -> Result<Self, SchemaError> {
+        let Root { mut schema, order, taken } = Root::of(fields, extra)?;
+        let mut compiler = Compiler::new(&schema);
+        let root = compiler.add(&schema);
+        let (mut parameters, mut defaults) = (Vec::new(), Vec::new());
+        for (field, taken) in fields.iter().zip(&taken) {
+            let source = match taken {
+                Taken::One { default } => {
+                    if let Some(default) = default {
+                        let own = compiler.add(&schema["properties"][field.name]);
+                        defaults.push((field.name, own, default));
+                    }
+                    Source::key(field, default.as_ref())
+                }
+                Taken::Flattened { schema, names, takes_others, is_optional } => {
+                    Source::Flattened(Flattened {
+                        own: Some(compiler.add(schema)),
+                        names: names.clone(),
+                        takes_all_but: takes_others.then(|| order.clone()),
+                        is_optional: *is_optional,
+                    })
+                }
+            };
+            parameters.push(Parameter { ident: field.ident, source });
+        }
+        let graph = compiler.finish()?;
+        for (name, own, default) in defaults {
+            let mut tape = Tape::default();
+            let at = tape.add(default);
+            Walk::of_result(&graph, &mut tape).run(own, at).map_err(|refusal| {
+                SchemaError(format!("the default of `{name}` does not fit: {refusal}"))
+            })?;
+        }
+        remove_notes(&mut schema);
+        Ok(Self {
+            served: served::raw(&Ordered(&schema, &order)),
+            properties: describe(&schema, order),
+            headers: headers::find(&mut schema)?,
+            authority: Validator::beside(&graph, &schema)?.map_or(Authority::Graph, Authority::Both),
+            graph,
+            root,
+            parameters,
+        })
+    }
+
+    /// Serves and enforces `json`. Of the fields' options, only `flatten` and `default` apply.
+    pub fn written(json: &str, fields: &[Field]) -> Result<Self, SchemaError> {
+        let (mut schema, served) = served::written(json)?;
+        let validator = Validator::new(&schema, WRITTEN)?;
+        if schema["type"] != "object" {
+            return Err(SchemaError(r#"an input schema needs `"type": "object"`"#.into()));
+        }
+        let parameters = fields.iter().map(|field| Parameter::beside_written(field, fields));
+        let mut compiler = Compiler::new(&schema);
+        let root = compiler.add(&schema);
+        let graph = compiler.finish_unchecked();
+        let names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+        Ok(Self {
+            served,
+            properties: describe(&schema, names.cloned().collect()),
+            headers: headers::find(&mut schema)?,
+            graph,
+            root,
+            authority: Authority::Validator(validator),
+            parameters: parameters.collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn schema(&self) -> &RawValue {
+        &self.served
+    }
+
+    pub fn properties(&self) -> &[Property] {
+        &self.properties
+    }
+
+    pub fn headers(&self) -> &[HeaderParam] {
+        &self.headers
+    }
+
+    /// Checks a request's `arguments`, which must be valid JSON. The object itself is one level.
+    pub fn accept(&self, json: Option<&str>, max_depth: usize) -> Result<Arguments, Refusal> {
+        let max_depth = max_depth.clamp(1, MAX_DEPTH);
+        let mut tape = Tape::default();
+        let sent = tape.read(json.filter(|&it| it != "null").unwrap_or("{}"), max_depth)?;
+        self.check(&mut tape, sent, max_depth)?;
+        let mut slots = Vec::with_capacity(self.parameters.len());
+        for &Parameter { ident, ref source } in &self.parameters {
+            let (name, at) = match source {
+                Source::Key { name, default, keeps_null } => {
+                    let is_given = |&at: &At| *keeps_null || !matches!(tape.token(at), Token::Null);
+                    let at = match (tape.member(sent, name).filter(is_given), default) {
+                        (None, Some(default)) => Some(tape.read(default, usize::MAX)?),
+                        (at, _) => at,
+                    };
+                    (Some(*name), at)
+                }
+                Source::Flattened(flattened) => {
+                    let at = flattened.gather(&mut tape, sent);
+                    if let Some((own, at)) = flattened.own.zip(at) {
+                        Walk::of_arguments(&self.graph, &mut tape, max_depth).run(own, at)?;
+                    }
+                    (None, at)
+                }
+            };
+            slots.extend(at.map(|at| Slot { ident, name, at }));
+        }
+        Ok(Arguments { tape, slots })
+    }
+
+    /// Checks the variables of a resource's URI.
+    pub fn accept_map(&self, map: Map<String, Value>) -> Result<Arguments, Refusal> {
+        self.accept(Some(&Value::Object(map).to_string()), MAX_DEPTH)
+    }
+
+    fn check(&self, tape: &mut Tape, sent: At, max_depth: usize) -> Result<(), Refusal> {
+        let mend = |tape: &mut Tape| {
+            Walk::of_arguments(&self.graph, tape, max_depth).run(self.root, sent)
+        };
+        match &self.authority {
+            Authority::Graph => mend(tape),
+            Authority::Both(validator) => mend(tape).and_then(|()| validator.check(tape, sent)),
+            Authority::Validator(validator) => validator.check(tape, sent).or_else(|_| {
+                // Mending stops at a fault, so the validator might name a slip that comes later.
+                let fault = mend(tape).err().filter(|_| self.graph.unchecked.is_none());
+                validator.check(tape, sent).map_err(|refusal| fault.unwrap_or(refusal))
+            }),
+        }
+    }
+}
+
+impl Source {
+    fn key(field: &Field, default: Option<&Value>) -> Self {
+        let keeps_null = field.ty.is_nullable() || (default.is_none() && !field.ty.is_option());
+        Self::Key { name: field.name, default: default.map(Value::to_string), keeps_null }
+    }
+}
+
+impl Parameter {
+    fn beside_written(field: &Field, fields: &[Field]) -> Result<Self, SchemaError> {
+        let Rules { default, min, max, min_len, max_len, pattern, header, flatten } = *field.rules;
+        if min.or(max).is_some() || min_len.or(max_len).is_some() || pattern.or(header).is_some() {
+            let name = field.name;
+            let reason = format!("the rules for `{name}` belong in the hand-written schema");
+            return Err(SchemaError(reason));
+        }
+        let named = fields.iter().filter(|it| !it.rules.flatten).map(|it| it.name.into());
+        let source = match flatten {
+            true => Source::Flattened(Flattened {
+                own: None,
+                names: Vec::new(),
+                takes_all_but: Some(named.collect()),
+                is_optional: field.ty.is_option(),
+            }),
+            false => Source::key(field, default.map(|default| default()).as_ref()),
+        };
+        Ok(Self { ident: field.ident, source })
+    }
+}
+
+impl Flattened {
+    /// An object of the arguments that it takes. An optional one is absent if there are none.
+    fn gather(&self, tape: &mut Tape, sent: At) -> Option<At> {
+        let takes = |&(key, _): &(At, At)| {
+            let is_among = |names: &[String]| names.iter().any(|name| name == tape.text(key));
+            is_among(&self.names) || self.takes_all_but.as_deref().is_some_and(|it| !is_among(it))
+        };
+        let members: Vec<_> = tape.members(sent).filter(takes).collect();
+        (!members.is_empty() || !self.is_optional).then(|| tape.gather(&members))
+    }
+}
+
+fn describe(schema: &Value, names: Vec<String>) -> Vec<Property> {
+    let property = |name: String| Property {
+        description: schema["properties"][&name]["description"].as_str().map(Into::into),
+        required: listed(schema.get("required")).iter().any(|required| *required == name),
+        name,
+    };
+    names.into_iter().map(property).collect()
+}

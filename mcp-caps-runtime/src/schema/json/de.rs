@@ -1,0 +1,411 @@
+//! From tokens to the handler's types.
+//!
+//! What is generic here is compiled for each argument type in the user's crate. So each method
+//! calls only the visitor's methods that it needs, and leaves the rest to plain functions.
+
+use std::{fmt, iter::once};
+
+use serde::de::{
+    self, DeserializeSeed, Deserializer, EnumAccess, Expected, MapAccess, SeqAccess, VariantAccess,
+    Visitor, value::MapDeserializer,
+};
+
+use super::{At, Cursor, Digits, Tape, Token, Turn};
+use crate::schema::{Refusal, error::Step, error::shorten, nullable::NULLABLE};
+
+/// serde_json reads a struct or key of such a name as JSON text in disguise.
+const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";
+
+#[derive(Debug)]
+pub struct Misfit(Box<(String, Vec<Turn>)>);
+
+type Read<T> = Result<T, Misfit>;
+
+impl Misfit {
+    fn new(message: &dyn fmt::Display) -> Self {
+        Self(Box::new((shorten(&message.to_string(), 600).into_owned(), Vec::new())))
+    }
+
+    fn within(mut self, turn: Turn) -> Self {
+        self.0.1.push(turn);
+        self
+    }
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.0)
+    }
+}
+
+impl std::error::Error for Misfit {}
+
+impl de::Error for Misfit {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::new(&message)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Value(At),
+    /// A key, which also serves as a number or a boolean.
+    Key(At),
+    Absent,
+}
+
+/// Deserialises one value of a tape.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    tape: &'a Tape,
+    place: Place,
+}
+
+enum Number {
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub fn new(tape: &'a Tape, at: Option<At>) -> Self {
+        Self { tape, place: at.map_or(Place::Absent, Place::Value) }
+    }
+
+    /// Says what is wrong, where the value read is the argument `name`.
+    pub fn refusal(self, name: Option<&str>, misfit: &Misfit) -> Refusal {
+        let (message, trail) = &*misfit.0;
+        let reason = match self.place {
+            Place::Absent => "required, but missing",
+            _ => message,
+        };
+        Refusal::at(name.map(Step::Key).into_iter().chain(self.tape.path(trail)), reason)
+    }
+
+    #[inline]
+    fn at(self) -> Option<At> {
+        match self.place {
+            Place::Value(at) | Place::Key(at) => Some(at),
+            Place::Absent => None,
+        }
+    }
+
+    #[inline]
+    fn token(self) -> Token {
+        self.at().map_or(Token::Null, |at| self.tape.token(at))
+    }
+
+    #[inline]
+    fn text(self) -> &'a str {
+        self.at().map_or("", |at| self.tape.text(at))
+    }
+
+    fn json(self) -> String {
+        self.at().map_or_else(|| "null".into(), |at| self.tape.canonical(at))
+    }
+
+    #[cold]
+    fn mismatch(self, expected: &dyn Expected) -> Misfit {
+        Misfit::new(&format_args!("expected {expected}, got {}", shorten(&self.json(), 80)))
+    }
+
+    fn string(self, expected: &dyn Expected) -> Read<&'a str> {
+        matches!(self.token(), Token::Text(_))
+            .then(|| self.text())
+            .ok_or_else(|| self.mismatch(expected))
+    }
+
+    fn boolean(self, expected: &dyn Expected) -> Read<bool> {
+        match (self.token(), self.place) {
+            (Token::Bool(value), _) => Ok(value),
+            (_, Place::Key(_)) => self.text().parse().map_err(|_| self.mismatch(expected)),
+            _ => Err(self.mismatch(expected)),
+        }
+    }
+
+    /// Converts a number's text.
+    fn numeric<T>(self, expected: &dyn Expected, convert: fn(&str) -> Option<T>) -> Read<T> {
+        let text = self.text();
+        let is_number = match self.place {
+            // Were `01` taken too, two keys would become one.
+            Place::Key(_) => text.parse::<i128>().is_ok_and(|key| key.to_string() == text),
+            _ => matches!(self.token(), Token::Integer(_) | Token::Decimal(_)),
+        };
+        is_number.then(|| convert(text)).flatten().ok_or_else(|| self.mismatch(expected))
+    }
+
+    fn unsigned(self, expected: &dyn Expected) -> Read<u64> {
+        self.numeric(expected, |text| {
+            text.parse().ok().or_else(|| Digits::of(text).unsigned()?.try_into().ok())
+        })
+    }
+
+    fn signed(self, expected: &dyn Expected) -> Read<i64> {
+        self.numeric(expected, |text| {
+            text.parse().ok().or_else(|| Digits::of(text).signed()?.try_into().ok())
+        })
+    }
+
+    fn wide_unsigned(self, expected: &dyn Expected) -> Read<u128> {
+        self.numeric(expected, |text| Digits::of(text).unsigned())
+    }
+
+    fn wide_signed(self, expected: &dyn Expected) -> Read<i128> {
+        self.numeric(expected, |text| Digits::of(text).signed())
+    }
+
+    fn single(self, expected: &dyn Expected) -> Read<f32> {
+        self.numeric(expected, |text| text.parse().ok().filter(|it: &f32| it.is_finite()))
+    }
+
+    fn double(self, expected: &dyn Expected) -> Read<f64> {
+        self.numeric(expected, |text| text.parse().ok().filter(|it: &f64| it.is_finite()))
+    }
+
+    fn number(self) -> Read<Number> {
+        if let Token::Integer(_) = self.token() {
+            let text = self.text();
+            if let Ok(unsigned) = text.parse() {
+                return Ok(Number::Unsigned(unsigned));
+            }
+            let whole = Digits::of(text).signed();
+            let unsigned = whole.and_then(|it| it.try_into().ok()).map(Number::Unsigned);
+            if let Some(number) = unsigned.or_else(|| whole?.try_into().ok().map(Number::Signed)) {
+                return Ok(number);
+            }
+        }
+        self.double(&"a number that a 64-bit float can hold").map(Number::Float)
+    }
+
+    fn list(self, expected: &dyn Expected) -> Read<Children<'a>> {
+        match (self.token(), self.place) {
+            (Token::List { len, .. }, Place::Value(at)) => Ok(self.children(at, len as usize)),
+            _ => Err(self.mismatch(expected)),
+        }
+    }
+
+    fn object(self, expected: &dyn Expected) -> Read<Children<'a>> {
+        match (self.token(), self.place) {
+            (Token::Object { .. }, Place::Value(at)) => Ok(self.children(at, 0)),
+            _ => Err(self.mismatch(expected)),
+        }
+    }
+
+    fn children(self, at: At, len: usize) -> Children<'a> {
+        Children { tape: self.tape, cursor: self.tape.cursor(at), len, taken: 0, member: (at, at) }
+    }
+
+    fn variant(self, expected: &dyn Expected) -> Read<Variant<'a>> {
+        if let (Token::Text(_), Some(name)) = (self.token(), self.at()) {
+            return Ok(Variant { name, content: Self::new(self.tape, None) });
+        }
+        let mut members = self.object(expected)?.cursor;
+        match (members.member(self.tape), members.member(self.tape)) {
+            (Some((name, content)), None) => {
+                Ok(Variant { name, content: Self::new(self.tape, Some(content)) })
+            }
+            _ => Err(self.mismatch(&"an object with one key")),
+        }
+    }
+}
+
+/// Writes methods that hand the visitor what one plain function reads.
+macro_rules! scalars {
+    ($($read:ident => $visit:ident for $($method:ident)+;)*) => {$($(
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
+            let value = self.$read(&visitor)?;
+            visitor.$visit(value)
+        }
+    )+)*};
+}
+
+impl<'a> Deserializer<'a> for Reader<'a> {
+    type Error = Misfit;
+
+    scalars! {
+        boolean => visit_bool for deserialize_bool;
+        unsigned => visit_u64 for deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64;
+        signed => visit_i64 for deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64;
+        wide_unsigned => visit_u128 for deserialize_u128;
+        wide_signed => visit_i128 for deserialize_i128;
+        single => visit_f32 for deserialize_f32;
+        double => visit_f64 for deserialize_f64;
+        string => visit_borrowed_str for deserialize_str deserialize_string deserialize_char deserialize_identifier;
+        object => visit_map for deserialize_map;
+    }
+
+    serde::forward_to_deserialize_any! { <W: Visitor<'a>> bytes byte_buf unit unit_struct }
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
+        match self.token() {
+            Token::Null | Token::Dropped | Token::Link(_) => visitor.visit_unit(),
+            Token::Bool(value) => visitor.visit_bool(value),
+            Token::Integer(_) | Token::Decimal(_) => match self.number()? {
+                Number::Unsigned(value) => visitor.visit_u64(value),
+                Number::Signed(value) => visitor.visit_i64(value),
+                Number::Float(value) => visitor.visit_f64(value),
+            },
+            Token::Text(_) => visitor.visit_borrowed_str(self.text()),
+            Token::List { .. } => self.deserialize_seq(visitor),
+            Token::Object { .. } => self.deserialize_map(visitor),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
+        match self.token() {
+            Token::Null => visitor.visit_none(),
+            _ => visitor.visit_some(self),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Read<V::Value> {
+        if name == NULLABLE && self.at().is_none() {
+            visitor.visit_none()
+        } else if name.starts_with(SERDE_JSON_PRIVATE) {
+            visitor.visit_map(MapDeserializer::new(once((name, self.json()))))
+        } else {
+            visitor.visit_newtype_struct(self)
+        }
+    }
+
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
+        let mut items = self.list(&visitor)?;
+        let value = visitor.visit_seq(&mut items)?;
+        if items.taken < items.len { Err(self.mismatch(&"fewer items")) } else { Ok(value) }
+    }
+
+    fn deserialize_tuple<V: Visitor<'a>>(self, _: usize, visitor: V) -> Read<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: usize,
+        visitor: V,
+    ) -> Read<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        self.deserialize_map(visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        let variant = self.variant(&visitor)?;
+        visitor.visit_enum(variant)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
+        visitor.visit_unit()
+    }
+}
+
+struct Children<'a> {
+    tape: &'a Tape,
+    cursor: Cursor,
+    /// Of a list.
+    len: usize,
+    taken: usize,
+    /// The key that was read last, and its value.
+    member: (At, At),
+}
+
+impl<'a> Children<'a> {
+    fn next_key_reader(&mut self) -> Read<Option<Reader<'a>>> {
+        let Some(member) = self.cursor.member(self.tape) else { return Ok(None) };
+        self.member = member;
+        if self.tape.text(member.0).starts_with(SERDE_JSON_PRIVATE) {
+            return Err(Misfit::new(&"this key is reserved").within(Turn::Key(member.0)));
+        }
+        Ok(Some(Reader { tape: self.tape, place: Place::Key(member.0) }))
+    }
+}
+
+/// Deserialises a child, and notes the way to it on failure.
+fn child<'a, S: DeserializeSeed<'a>>(seed: S, reader: Reader<'a>, turn: Turn) -> Read<S::Value> {
+    match seed.deserialize(reader) {
+        Ok(value) => Ok(value),
+        Err(misfit) => Err(misfit.within(turn)),
+    }
+}
+
+impl<'a> SeqAccess<'a> for Children<'a> {
+    type Error = Misfit;
+
+    fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Read<Option<S::Value>> {
+        let Some(item) = self.cursor.item(self.tape) else { return Ok(None) };
+        self.taken += 1;
+        Ok(Some(child(seed, Reader::new(self.tape, Some(item)), Turn::Index(self.taken - 1))?))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.len - self.taken)
+    }
+}
+
+impl<'a> MapAccess<'a> for Children<'a> {
+    type Error = Misfit;
+
+    fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Read<Option<S::Value>> {
+        let Some(key) = self.next_key_reader()? else { return Ok(None) };
+        Ok(Some(child(seed, key, Turn::Key(self.member.0))?))
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Read<S::Value> {
+        child(seed, Reader::new(self.tape, Some(self.member.1)), Turn::Key(self.member.0))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Variant<'a> {
+    name: At,
+    content: Reader<'a>,
+}
+
+impl<'a> EnumAccess<'a> for Variant<'a> {
+    type Error = Misfit;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Read<(S::Value, Self)> {
+        Ok((seed.deserialize(Reader::new(self.content.tape, Some(self.name)))?, self))
+    }
+}
+
+impl<'a> VariantAccess<'a> for Variant<'a> {
+    type Error = Misfit;
+
+    fn unit_variant(self) -> Read<()> {
+        match self.content.token() {
+            Token::Null => Ok(()),
+            _ => Err(self.content.mismatch(&"null").within(Turn::Key(self.name))),
+        }
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Read<S::Value> {
+        child(seed, self.content, Turn::Key(self.name))
+    }
+
+    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Read<V::Value> {
+        self.content.deserialize_seq(visitor).map_err(|it| it.within(Turn::Key(self.name)))
+    }
+
+    fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Read<V::Value> {
+        self.content.deserialize_map(visitor).map_err(|it| it.within(Turn::Key(self.name)))
+    }
+}

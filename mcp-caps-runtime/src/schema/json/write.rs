@@ -1,0 +1,52 @@
+//! From tokens back to JSON text.
+
+use super::{At, Digits, Tape, Token};
+use crate::schema::error::shorten;
+
+impl Tape {
+    /// Writes the same JSON for equal values: keys sorted, no spaces, numbers in one form.
+    pub fn write(&self, at: At, out: &mut Vec<u8>) {
+        match self.token(at) {
+            Token::Null | Token::Dropped | Token::Link(_) => out.extend(b"null"),
+            Token::Bool(true) => out.extend(b"true"),
+            Token::Bool(false) => out.extend(b"false"),
+            Token::Integer(_) | Token::Decimal(_) => {
+                out.extend(Digits::of(self.text(at)).to_string().as_bytes());
+            }
+            Token::Text(_) => {
+                serde_json::to_writer(out, self.text(at)).expect("a `Vec` takes any string");
+            }
+            Token::List { .. } => {
+                out.push(b'[');
+                for (place, item) in self.items(at).enumerate() {
+                    out.extend((place > 0).then_some(b','));
+                    self.write(item, out);
+                }
+                out.push(b']');
+            }
+            Token::Object { .. } => {
+                let mut members: Vec<_> = self.members(at).collect();
+                members.sort_by_key(|&(key, _)| self.text(key));
+                out.push(b'{');
+                for (place, (key, value)) in members.into_iter().enumerate() {
+                    out.extend((place > 0).then_some(b','));
+                    self.write(key, out);
+                    out.push(b':');
+                    self.write(value, out);
+                }
+                out.push(b'}');
+            }
+        }
+    }
+
+    pub fn canonical(&self, at: At) -> String {
+        let mut json = Vec::new();
+        self.write(at, &mut json);
+        String::from_utf8(json).expect("only text was written")
+    }
+
+    /// Enough of a value to recognise it in a message.
+    pub fn excerpt(&self, at: At) -> String {
+        shorten(&self.canonical(at), 80).into_owned()
+    }
+}

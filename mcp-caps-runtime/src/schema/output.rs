@@ -1,0 +1,100 @@
+//! A tool's output schema, and the check that its results fit.
+
+use schemars::generate::Contract;
+use serde_json::{Value, json, value::RawValue};
+
+use super::{
+    Refusal, SchemaError, TypeInfo,
+    check::{Compiler, Graph, Id, Walk},
+    json::Tape,
+    kinds::Kinds,
+    served,
+    shape::{generator, remove_notes, tidy, visit},
+    validator::{Validator, WRITTEN},
+};
+
+/// Checking recurses, and most JSON parsers give up well before this.
+const MAX_DEPTH: usize = 256;
+
+pub struct Output {
+    plain: Box<RawValue>,
+    /// For revisions that take only objects, if this is not one.
+    wrapped: Option<Box<RawValue>>,
+    graph: Option<(Graph, Id)>,
+    validator: Option<Validator>,
+}
+
+impl Output {
+    pub fn derive(ty: TypeInfo) -> Result<Self, SchemaError> {
+        let mut generator = generator(Contract::Serialize);
+        let mut schema = ty.schema(&mut generator);
+        let definitions = generator.take_definitions(false);
+        if !definitions.is_empty() {
+            schema["$defs"] = definitions.into();
+        }
+        tidy(&mut schema, &Contract::Serialize);
+        remove_notes(&mut schema);
+        if Kinds::of(&schema, &schema) == Kinds::OBJECT {
+            schema["type"] = "object".into();
+        }
+        let mut compiler = Compiler::new(&schema);
+        let root = compiler.add(&schema);
+        let graph = compiler.finish()?;
+        Ok(Self {
+            plain: served::raw(&schema),
+            validator: Validator::beside(&graph, &schema)?,
+            graph: Some((graph, root)),
+            wrapped: wrap(schema),
+        })
+    }
+
+    pub fn written(json: &str) -> Result<Self, SchemaError> {
+        let (schema, plain) = served::written(json)?;
+        let validator = Some(Validator::new(&schema, WRITTEN)?);
+        Ok(Self { plain, wrapped: wrap(schema), graph: None, validator })
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.wrapped.is_none()
+    }
+
+    /// With `wrapped`, the schema of `{"result": ..}`, unless the result is an object as it is.
+    pub fn schema(&self, wrapped: bool) -> &RawValue {
+        self.wrapped.as_ref().filter(|_| wrapped).unwrap_or(&self.plain)
+    }
+
+    /// Checks a result, which must be valid JSON and not yet wrapped.
+    pub fn check(&self, json: &str) -> Result<(), Refusal> {
+        let mut tape = Tape::default();
+        let at = tape.read(json, MAX_DEPTH)?;
+        if let Some((graph, root)) = &self.graph {
+            Walk::of_result(graph, &mut tape).run(*root, at)?;
+        }
+        self.validator.as_ref().map_or(Ok(()), |validator| validator.check(&tape, at))
+    }
+}
+
+fn wrap(mut schema: Value) -> Option<Box<RawValue>> {
+    if schema["type"] == "object" {
+        return None;
+    }
+    let mut root = json!({"type": "object", "required": ["result"]});
+    // With an `$id` it is a document of its own, and its references stay within it.
+    if schema.get("$id").is_none() {
+        visit(&mut schema, &mut |keywords| {
+            if let Some(Value::String(reference)) = keywords.get_mut("$ref")
+                && (reference == "#" || reference.starts_with("#/"))
+                && !reference.starts_with("#/$defs/")
+            {
+                reference.insert_str(1, "/properties/result");
+            }
+        });
+        for keyword in ["$schema", "$defs"] {
+            if let Some(value) = schema.as_object_mut()?.remove(keyword) {
+                root[keyword] = value;
+            }
+        }
+    }
+    root["properties"]["result"] = schema;
+    Some(served::raw(&root))
+}

@@ -1,0 +1,154 @@
+//! Takes out the shapes that clients stumble over.
+
+use schemars::generate::Contract;
+use serde_json::{Value, json};
+
+use super::{KEEPS_NULL, Keywords, OPTIONAL, WIDTH, add_description, held, listed, visit};
+use crate::schema::pattern::Pattern;
+
+/// The formats of JSON Schema 2020-12. Strict clients refuse a schema with any other.
+#[rustfmt::skip]
+const FORMATS: [&str; 19] = [
+    "date-time", "date", "time", "duration", "email", "idn-email", "hostname", "idn-hostname",
+    "ipv4", "ipv6", "uri", "uri-reference", "iri", "iri-reference", "uuid", "uri-template",
+    "json-pointer", "relative-json-pointer", "regex",
+];
+
+pub fn tidy(schema: &mut Value, contract: &Contract) {
+    spell_out(schema);
+    visit(schema, &mut |keywords| {
+        if contract.is_deserialize() && !keywords.contains_key(KEEPS_NULL) {
+            remove_null(keywords);
+        }
+        merge_constants(keywords);
+        give_items(keywords);
+        for keyword in ["$schema", "nullable"] {
+            keywords.remove(keyword);
+        }
+        if keywords.get("default").is_some_and(Value::is_null) {
+            keywords.remove("default");
+        }
+        if keywords.get("format").is_some_and(|it| !FORMATS.iter().any(|known| it == known))
+            && let Some(format) = keywords.remove("format")
+            && contract.is_deserialize()
+        {
+            keywords.insert(WIDTH.into(), format);
+        }
+        if let Some(Value::String(pattern)) = keywords.get_mut("pattern")
+            && let Some(portable) = Pattern::portable(pattern)
+        {
+            *pattern = portable;
+        }
+        for (keyword, value) in keywords {
+            let is_closed = keyword.ends_with("Properties") && *value == false;
+            held(keyword, value).into_iter().filter(|_| !is_closed).for_each(spell_out);
+        }
+    });
+    visit(schema, &mut |keywords| {
+        if let Some(mut default) = keywords.remove("default") {
+            remove_absent(&mut default, keywords);
+            keywords.insert("default".into(), default);
+        }
+    });
+}
+
+/// Several clients take only objects as schemas.
+pub fn spell_out(schema: &mut Value) {
+    if let Value::Bool(allows_all) = *schema {
+        *schema = if allows_all { json!({}) } else { json!({"not": {}}) };
+    }
+}
+
+/// Undoes what `Option` did to a schema.
+fn remove_null(keywords: &mut Keywords) {
+    let is_null = |branch: &Value| branch.get("type").is_some_and(|it| it == "null");
+    let mut was_optional = false;
+    while let Some(Value::Array(branches)) = keywords.get_mut("anyOf")
+        && branches.iter().any(is_null)
+        && !branches.iter().all(is_null)
+    {
+        was_optional = true;
+        branches.retain(|branch| !is_null(branch));
+        if let [Value::Object(only)] = &mut branches[..] {
+            let inner = std::mem::take(only);
+            keywords.remove("anyOf");
+            for (keyword, value) in inner {
+                keywords.entry(keyword).or_insert(value);
+            }
+        }
+    }
+    if let Some(types @ Value::Array(_)) = keywords.get_mut("type") {
+        let all = listed(Some(types));
+        let mut kept: Vec<_> = all.iter().filter(|it| *it != "null").cloned().collect();
+        if (1..all.len()).contains(&kept.len()) {
+            was_optional = true;
+            *types = if kept.len() == 1 { kept.remove(0) } else { kept.into() };
+            if let Some(Value::Array(values)) = keywords.get_mut("enum") {
+                values.retain(|value| !value.is_null());
+            }
+        }
+    }
+    if was_optional {
+        keywords.insert(OPTIONAL.into(), true.into());
+    }
+}
+
+/// A `None` in a default value is written as `null`, which the schema no longer allows.
+pub fn remove_absent(value: &mut Value, schema: &Keywords) {
+    let inner = |schema: Option<&Value>, value: &mut Value| {
+        if let Some(Value::Object(schema)) = schema {
+            remove_absent(value, schema);
+        }
+    };
+    match value {
+        Value::Object(members) => members.retain(|name, member| {
+            let property = schema.get("properties").and_then(|it| it.get(name));
+            inner(property, member);
+            !(member.is_null() && property.is_some_and(|it| it.get(OPTIONAL).is_some()))
+        }),
+        Value::Array(items) => items.iter_mut().for_each(|item| inner(schema.get("items"), item)),
+        _ => {}
+    }
+}
+
+/// Makes a `oneOf` of strings into one `enum`, with their docs in its description.
+pub fn merge_constants(keywords: &mut Keywords) {
+    let Some(Value::Array(branches)) = keywords.get("oneOf") else { return };
+    let plain = ["type", "const", "enum", "title", "description", "deprecated"];
+    let is_constant = |branch: &Value| {
+        branch["type"] == "string"
+            && (branch["const"].is_string() || branch["enum"].is_array())
+            && branch.as_object().is_some_and(|it| it.keys().all(|key| plain.contains(&&**key)))
+    };
+    if branches.is_empty() || !branches.iter().all(is_constant) {
+        return;
+    }
+    let (mut values, mut lines) = (Vec::new(), Vec::new());
+    for branch in branches {
+        let deprecated = (branch["deprecated"] == true).then_some("Deprecated.");
+        let docs = [deprecated, branch["title"].as_str(), branch["description"].as_str()];
+        let docs: Vec<_> = docs.into_iter().flatten().flat_map(str::split_whitespace).collect();
+        for value in listed(branch.get("enum")).iter().chain(branch.get("const")) {
+            values.push(value.clone());
+            if let (Some(name), false) = (value.as_str(), docs.is_empty()) {
+                lines.push(format!("- `{name}`: {}", docs.join(" ")));
+            }
+        }
+    }
+    keywords.remove("oneOf");
+    keywords.insert("type".into(), "string".into());
+    keywords.insert("enum".into(), values.into());
+    add_description(keywords, &lines.join("\n"));
+}
+
+/// A client that knows no `prefixItems` applies `items` to all of a tuple, so it must allow each.
+fn give_items(keywords: &mut Keywords) {
+    let is_array = |types: &Value| listed(Some(types)).iter().chain([types]).any(|it| it == "array");
+    if keywords.contains_key("items") || !keywords.get("type").is_some_and(is_array) {
+        return;
+    }
+    let prefix = listed(keywords.get("prefixItems"));
+    let is_tuple = keywords.get("maxItems").is_some_and(|most| most == prefix.len());
+    let common = prefix.first().filter(|first| is_tuple && prefix.iter().all(|it| it == *first));
+    keywords.insert("items".into(), common.cloned().unwrap_or_else(|| json!({})));
+}

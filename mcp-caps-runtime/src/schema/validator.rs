@@ -1,0 +1,70 @@
+//! The jsonschema crate, for schemas that may hold any keyword.
+
+use serde_json::Value;
+
+use super::{
+    Refusal, SchemaError,
+    check::Graph,
+    json::{At, Tape},
+};
+
+/// What a hand-written schema is called in an error.
+pub const WRITTEN: &str = "a hand-written schema";
+
+#[cfg(feature = "validate")]
+pub struct Validator(jsonschema::Validator);
+
+#[cfg(not(feature = "validate"))]
+pub enum Validator {}
+
+impl Validator {
+    /// One for a derived schema, if its graph leaves anything unchecked.
+    pub fn beside(graph: &Graph, schema: &Value) -> Result<Option<Self>, SchemaError> {
+        graph.unchecked.as_deref().map(|what| Self::new(schema, what)).transpose()
+    }
+}
+
+#[cfg(feature = "validate")]
+impl Validator {
+    /// `what` is the reason that one is needed.
+    pub fn new(schema: &Value, what: &str) -> Result<Self, SchemaError> {
+        // This engine runs in linear time; the default one backtracks.
+        let patterns = jsonschema::PatternOptions::regex();
+        let built = jsonschema::options().offline().with_pattern_options(patterns).build(schema);
+        built.map(Self).map_err(|error| SchemaError(format!("{what} cannot be enforced: {error}")))
+    }
+
+    pub fn check(&self, tape: &Tape, at: At) -> Result<(), Refusal> {
+        use serde::Deserialize;
+
+        use super::{
+            error::{Step, shorten},
+            json::Reader,
+        };
+
+        let reader = Reader::new(tape, Some(at));
+        let whole = Value::deserialize(reader).map_err(|misfit| reader.refusal(None, &misfit))?;
+        let Err(error) = self.0.validate(&whole) else { return Ok(()) };
+        let keys = error.instance_path().as_str().split('/').skip(1);
+        let keys: Vec<_> = keys.map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+        let path = keys.iter().scan(&whole, |value, key| {
+            let index = key.parse().ok().filter(|_| value.is_array());
+            *value = index.map_or(&value[key], |index: usize| &value[index]);
+            Some(index.map_or(Step::Key(key), Step::Index))
+        });
+        let shown = error.instance().to_string();
+        let message = error.masked_with(shorten(&shown, 80));
+        Err(Refusal::at(path, &format!("{message}, which breaks `{}`", error.kind().keyword())))
+    }
+}
+
+#[cfg(not(feature = "validate"))]
+impl Validator {
+    pub fn new(_: &Value, what: &str) -> Result<Self, SchemaError> {
+        Err(SchemaError(format!("{what} can only be enforced with mcp-caps' feature `validate`")))
+    }
+
+    pub fn check(&self, _: &Tape, _: At) -> Result<(), Refusal> {
+        match *self {}
+    }
+}
