@@ -30,13 +30,18 @@ pub fn find(root: &mut Value) -> Result<Vec<HeaderParam>, SchemaError> {
     Ok(found)
 }
 
-fn collect(object: &Value, path: &[String], found: &mut Vec<HeaderParam>) -> Result<(), SchemaError> {
+fn collect(
+    object: &Value,
+    path: &[String],
+    found: &mut Vec<HeaderParam>,
+) -> Result<(), SchemaError> {
     for (name, schema) in object["properties"].as_object().into_iter().flatten() {
         let path = [path, std::slice::from_ref(name)].concat();
         collect(schema, &path, found)?;
         let Some(header) = schema.get(KEYWORD) else { continue };
         let header = header.as_str().unwrap_or_default();
-        let blame = |reason: &str| SchemaError(format!("the header of `{}`: {reason}", path.join(".")));
+        let blame =
+            |reason: &str| SchemaError(format!("the header of `{}`: {reason}", path.join(".")));
         check_header_name(header).map_err(|invalid| blame(&invalid.to_string()))?;
         if !["string", "integer", "boolean"].iter().any(|it| schema["type"] == *it) {
             return Err(blame("only a string, an integer or a boolean can be sent as one"));

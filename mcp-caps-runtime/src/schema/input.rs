@@ -101,7 +101,8 @@ impl Input {
             served: served::raw(&Ordered(&schema, &order)),
             properties: describe(&schema, order),
             headers: headers::find(&mut schema)?,
-            authority: Validator::beside(&graph, &schema)?.map_or(Authority::Graph, Authority::Both),
+            authority: Validator::beside(&graph, &schema)?
+                .map_or(Authority::Graph, Authority::Both),
             graph,
             root,
             parameters,
@@ -179,9 +180,8 @@ impl Input {
     }
 
     fn check(&self, tape: &mut Tape, sent: At, max_depth: usize) -> Result<(), Refusal> {
-        let mend = |tape: &mut Tape| {
-            Walk::of_arguments(&self.graph, tape, max_depth).run(self.root, sent)
-        };
+        let mend =
+            |tape: &mut Tape| Walk::of_arguments(&self.graph, tape, max_depth).run(self.root, sent);
         match &self.authority {
             Authority::Graph => mend(tape),
             Authority::Both(validator) => mend(tape).and_then(|()| validator.check(tape, sent)),

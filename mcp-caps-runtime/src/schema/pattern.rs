@@ -128,7 +128,9 @@ impl<'a> Translation<'a> {
             return Err(Unusable::Beyond("look-around"));
         }
         if self.eat("?<") {
-            let Some(end) = self.rest.find('>') else { return invalid("a group's name has no `>`") };
+            let Some(end) = self.rest.find('>') else {
+                return invalid("a group's name has no `>`");
+            };
             self.take(end + 1);
         } else if !self.eat("?:") && self.rest.starts_with('?') {
             return invalid("JSON Schema's patterns have no flags such as `(?i)`, nor `(?P<..>`");

@@ -41,9 +41,15 @@ struct Node {
 enum Rule {
     /// `$ref`, or a part of `allOf`.
     Also(Id),
-    Union { branches: Vec<Id>, is_exclusive: bool },
+    Union {
+        branches: Vec<Id>,
+        is_exclusive: bool,
+    },
     Members(Box<Members>),
-    Items { prefix: Vec<Id>, rest: Id },
+    Items {
+        prefix: Vec<Id>,
+        rest: Id,
+    },
     /// For the keys that no other rule or passing branch describes. It is always the last.
     Unevaluated(Id),
     KeyNames(Id),

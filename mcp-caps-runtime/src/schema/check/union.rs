@@ -29,7 +29,8 @@ impl<'g> Closest<'g> {
     fn consider(&mut self, likeness: Likeness, fault: Box<Fault<'g>>) {
         let is_vague = matches!(fault.problem, Problem::Kind | Problem::Breaks(Rule::Among(_)));
         let score = Some((likeness, fault.trail.len(), !is_vague));
-        if (is_vague && fault.trail.is_empty()) || likeness == Likeness::Kind || score < self.score {
+        if (is_vague && fault.trail.is_empty()) || likeness == Likeness::Kind || score < self.score
+        {
             return;
         }
         self.fault = (score > self.score).then_some(fault);

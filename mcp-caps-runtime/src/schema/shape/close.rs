@@ -17,8 +17,13 @@ const CHILDREN: [&str; 6] = [
     "prefixItems",
 ];
 /// A schema with one of these decides for itself which other keys there may be.
-const DECIDED: [&str; 5] =
-    ["additionalProperties", "unevaluatedProperties", "patternProperties", "if", "dependentSchemas"];
+const DECIDED: [&str; 5] = [
+    "additionalProperties",
+    "unevaluatedProperties",
+    "patternProperties",
+    "if",
+    "dependentSchemas",
+];
 
 /// Closes the objects in `schemas`, and those in the `$defs` of `root`.
 pub fn close<'a>(schemas: impl Iterator<Item = &'a mut Value>, root: &mut Value) {

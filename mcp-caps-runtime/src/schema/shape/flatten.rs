@@ -82,7 +82,13 @@ impl Keys {
     }
 
     /// Says in words what the merged object can no longer say.
-    fn note_variant(&mut self, branch: &Value, tag: Option<&str>, always: &[String], is_one_of: bool) {
+    fn note_variant(
+        &mut self,
+        branch: &Value,
+        tag: Option<&str>,
+        always: &[String],
+        is_one_of: bool,
+    ) {
         let is_tag = |key: &Key| Some(key.name.as_str()) == tag;
         let tagged = self.named.iter().find(|key| is_tag(key)).and_then(Key::tag);
         let when = tag.zip(tagged).map(|(tag, value)| format!("when `{tag}` is `{value}`"));
@@ -91,7 +97,8 @@ impl Keys {
         let is_alone = self.named.len() == 1;
         for key in &mut self.named {
             if (is_tag(key) || is_alone)
-                && let (Some(docs), [Value::Object(form)]) = (branch.get("description"), &mut key.forms[..])
+                && let (Some(docs), [Value::Object(form)]) =
+                    (branch.get("description"), &mut key.forms[..])
             {
                 form.insert("description".into(), docs.clone());
             }

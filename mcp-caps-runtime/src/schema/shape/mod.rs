@@ -38,9 +38,21 @@ fn held<'a>(keyword: &str, value: &'a mut Value) -> Vec<&'a mut Value> {
         "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
             value.as_object_mut().into_iter().flat_map(Map::values_mut).collect()
         }
-        "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" | "items" | "prefixItems"
-        | "contains" | "propertyNames" | "additionalProperties" | "additionalItems"
-        | "unevaluatedProperties" | "unevaluatedItems" => match value {
+        "allOf"
+        | "anyOf"
+        | "oneOf"
+        | "not"
+        | "if"
+        | "then"
+        | "else"
+        | "items"
+        | "prefixItems"
+        | "contains"
+        | "propertyNames"
+        | "additionalProperties"
+        | "additionalItems"
+        | "unevaluatedProperties"
+        | "unevaluatedItems" => match value {
             Value::Array(schemas) => schemas.iter_mut().collect(),
             schema => vec![schema],
         },

@@ -65,7 +65,12 @@ impl Root {
         Ok(root)
     }
 
-    fn add_one(&mut self, field: &Field, mut own: Value, is_optional: bool) -> Result<Taken, String> {
+    fn add_one(
+        &mut self,
+        field: &Field,
+        mut own: Value,
+        is_optional: bool,
+    ) -> Result<Taken, String> {
         let mut default = field.rules.default.map(|default| default());
         let is_required = !is_optional && default.is_none();
         // The type's own default would be advertised, but never filled in.

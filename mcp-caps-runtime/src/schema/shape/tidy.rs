@@ -143,7 +143,8 @@ pub fn merge_constants(keywords: &mut Keywords) {
 
 /// A client that knows no `prefixItems` applies `items` to all of a tuple, so it must allow each.
 fn give_items(keywords: &mut Keywords) {
-    let is_array = |types: &Value| listed(Some(types)).iter().chain([types]).any(|it| it == "array");
+    let is_array =
+        |types: &Value| listed(Some(types)).iter().chain([types]).any(|it| it == "array");
     if keywords.contains_key("items") || !keywords.get("type").is_some_and(is_array) {
         return;
     }
