@@ -9,4 +9,5 @@ mod methods;
 mod requests;
 #[path = "../support/mod.rs"]
 mod support;
+mod test_client;
 mod uris;

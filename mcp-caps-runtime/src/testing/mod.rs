@@ -79,8 +79,7 @@ impl Client {
     /// Ends the client's input and, as on stdio, lets its requests finish. What the server sent can
     /// still be read.
     pub async fn disconnect(&mut self) {
-        let Self { connection, .. } = self;
-        connection.drain().await;
-        connection.close().await;
+        self.connection.drain().await;
+        self.connection.close().await;
     }
 }
