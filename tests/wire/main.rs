@@ -1,8 +1,12 @@
 //! What clients see of a server, on every revision.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod changes;
 mod content;
 mod declarations;
+mod limits;
 mod lists;
 mod messages;
 mod methods;
@@ -10,4 +14,7 @@ mod requests;
 #[path = "../support/mod.rs"]
 mod support;
 mod test_client;
+#[cfg(feature = "tracing")]
+mod spans;
 mod uris;
+mod wrappers;

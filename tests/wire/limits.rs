@@ -1,0 +1,157 @@
+//! Each limit refuses clearly, and the server goes on.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::SeqCst},
+};
+
+use mcp_caps::{Builder, Limits, Revision, prelude::*};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, duplex};
+
+use crate::support::{Checked, connect};
+
+const BUSY: i32 = -31000;
+
+#[derive(Default)]
+struct Depot {
+    calls: AtomicUsize,
+}
+
+#[server]
+impl Depot {
+    /// Wait until cancelled.
+    #[tool(read_only)]
+    async fn wait() {
+        std::future::pending().await
+    }
+
+    /// Take anything.
+    #[tool]
+    async fn take(&self, anything: Value) -> String {
+        self.calls.fetch_add(1, SeqCst);
+        anything.to_string()
+    }
+
+    /// Change a shelf many times, and then another once.
+    #[tool]
+    async fn churn(times: usize, updates: ResourceUpdates) {
+        (0..times).for_each(|_| updates.notify("depot://shelf/busy"));
+        updates.notify("depot://shelf/quiet");
+    }
+
+    #[resource("depot://shelf/{name}")]
+    async fn shelf(name: String) -> String {
+        name
+    }
+}
+
+async fn limited(limits: Limits, revision: Revision) -> Checked {
+    connect(Builder::new(Depot::default()).limits(limits), revision).await
+}
+
+#[tokio::test]
+async fn a_full_server_refuses_and_still_hears_a_cancellation() {
+    for revision in Revision::ALL {
+        let limits = Limits { requests_in_flight: 2, ..Limits::default() };
+        let mut client = limited(limits, revision).await;
+        let waiting = [(); 2].map(|()| client.start("tools/call", json!({ "name": "wait" })));
+        let refusal = client.tools().await.unwrap_err();
+        assert_eq!(refusal.code, BUSY);
+        assert_eq!(refusal.message, "The server has its limit of 2 requests in flight");
+        client.cancel(waiting[0]);
+        // The cancelled handler is dropped when its task next runs, on this thread.
+        tokio::task::yield_now().await;
+        assert_eq!(client.tools().await.unwrap().len(), 3);
+        client.cancel(waiting[1]);
+    }
+}
+
+#[tokio::test]
+async fn arguments_past_the_nesting_limit_are_refused() {
+    let mut client = limited(Limits { nesting: 10, ..Limits::default() }, Revision::LATEST).await;
+    let nested =
+        |depth| json!({ "anything": (0..depth).fold(json!(0), |inner, _| json!([inner])) });
+    assert!(!client.call("take", nested(9)).await.unwrap().is_error);
+    let refusal = client.call("take", nested(11)).await.unwrap();
+    assert!(refusal.is_error && refusal.text().contains("10"), "{}", refusal.text());
+}
+
+#[tokio::test]
+async fn subscriptions_are_limited_in_number_and_length() {
+    for revision in Revision::ALL {
+        let limits = Limits { subscriptions: 2, subscribed_uri_bytes: 20, ..Limits::default() };
+        let mut client = limited(limits, revision).await;
+        let too_long = client.subscribe("depot://shelf/rather-long").await.unwrap_err();
+        assert_eq!(too_long.message, "A subscribed URI can have 20 bytes at most");
+        client.subscribe("depot://shelf/a").await.unwrap();
+        client.subscribe("depot://shelf/b").await.unwrap();
+        assert_eq!(client.subscribe("depot://shelf/c").await.unwrap_err().code, BUSY);
+        client.unsubscribe("depot://shelf/a").await.unwrap();
+        client.subscribe("depot://shelf/c").await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn listeners_are_limited_over_all_clients() {
+    let limits = Limits { listeners: 1, ..Limits::default() };
+    let mut first = limited(limits, Revision::V2025_11_25).await;
+    let mut second = connect(first.instance(), Revision::LATEST).await;
+    first.subscribe("depot://shelf/a").await.unwrap();
+    assert_eq!(second.subscribe("depot://shelf/a").await.unwrap_err().code, BUSY);
+    first.disconnect().await;
+    second.subscribe("depot://shelf/a").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_batch_past_the_limit_runs_nothing() {
+    let limits = Limits { batch_messages: 2, ..Limits::default() };
+    let mut client = limited(limits, Revision::V2025_03_26).await;
+    let pings =
+        |count| (0..count).map(|id| json!({ "jsonrpc": "2.0", "id": id, "method": "ping" }));
+    client.send(pings(3).collect());
+    assert_eq!(client.receive().await["error"]["message"], "A batch must have 1 to 2 messages");
+    client.send(pings(2).collect());
+    assert_eq!(client.receive().await.as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn a_client_that_is_behind_gets_repeated_changes_merged_and_misses_none() {
+    let mut client = limited(Limits::default(), Revision::LATEST).await;
+    client.subscribe("depot://shelf/busy").await.unwrap();
+    client.subscribe("depot://shelf/quiet").await.unwrap();
+    client.call("churn", json!({ "times": 50_000 })).await.unwrap();
+    let heard = client.notifications();
+    assert!(heard.len() < 500, "{} notifications were queued", heard.len());
+    assert_eq!(heard[0].params["uri"], "depot://shelf/busy");
+    assert_eq!(heard[heard.len() - 1].params["uri"], "depot://shelf/quiet");
+}
+
+#[tokio::test]
+async fn a_client_that_does_not_read_is_slowed_and_loses_no_response() {
+    const REQUESTS: usize = 2_000;
+    let depot = Arc::new(Depot::default());
+    let limits = Limits { queued_output_bytes: 4 << 10, ..Limits::default() };
+    let instance = Builder::new(depot.clone()).limits(limits).build().unwrap();
+    let ((mut requests, input), (output, responses)) = (duplex(1 << 20), duplex(1 << 10));
+    tokio::spawn(async move { instance.serve(input, output).await });
+    for id in 0..REQUESTS {
+        let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2025-11-25" });
+        let params = json!({ "name": "take", "arguments": { "anything": id }, "_meta": meta });
+        let call = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params });
+        requests.write_all(format!("{call}\n").as_bytes()).await.unwrap();
+    }
+    drop(requests);
+    for _ in 0..REQUESTS {
+        tokio::task::yield_now().await;
+    }
+    let started = depot.calls.load(SeqCst);
+    assert!((1..REQUESTS / 2).contains(&started), "{started} calls ran with no one reading");
+
+    let (mut responses, mut ids) = (BufReader::new(responses).lines(), Vec::new());
+    while let Some(line) = responses.next_line().await.unwrap() {
+        ids.push(serde_json::from_str::<Value>(&line).unwrap()["id"].as_u64().unwrap());
+    }
+    ids.sort_unstable();
+    assert!(ids.into_iter().eq(0..REQUESTS as u64));
+}
