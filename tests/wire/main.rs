@@ -3,10 +3,17 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod apps;
 mod changes;
+mod composition;
+mod composition_lists;
+mod composition_retain;
 mod content;
 mod declarations;
 mod limits;
+mod entries;
+#[cfg(feature = "validate")]
+mod entries_raw;
 mod lists;
 mod messages;
 mod methods;
