@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Error, Revision,
     engine::Engine,
-    wire::{Incoming, Method, Response, Verdict},
+    wire::{Envelope, Incoming, Method, Response, Verdict},
 };
 
 pub(super) fn dispatch(engine: &Arc<Engine>, link: &Link<'_>, text: &str) -> Step {
@@ -74,8 +74,18 @@ fn member(text: &str) -> Incoming<'_> {
             let fault = format!("`{}` cannot be part of a batch", &*envelope.method_name);
             Incoming::Invalid(Some(id), Error::invalid_request(fault))
         }
+        Incoming::Request(id, envelope) if is_stateless(&envelope) => {
+            let fault = "A request that names a stateless revision cannot be part of a batch";
+            Incoming::Invalid(Some(id), Error::invalid_request(fault))
+        }
         message => message,
     }
+}
+
+/// Over HTTP such a request needs headers of its own, which a batch cannot give it.
+fn is_stateless(request: &Envelope<'_>) -> bool {
+    let named = request.params.meta.revision.as_deref();
+    named.is_some_and(|named| named.parse().is_ok_and(Revision::is_stateless))
 }
 
 fn join(responses: &[Response]) -> Option<Response> {

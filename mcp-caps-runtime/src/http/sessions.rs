@@ -11,8 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use super::reply::Refusal;
 use crate::{
-    Error, Limits,
-    error::INTERNAL_ERROR,
+    Error, Limits, random,
     session::Session,
     sync::{Latch, Locked},
     wire::Id,
@@ -65,12 +64,7 @@ impl Sessions {
         principal: &str,
         request: Option<&Id>,
     ) -> Result<HeaderValue, Refusal> {
-        let mut random = [0; size_of::<Key>()];
-        getrandom::fill(&mut random).map_err(|error| {
-            let error = Error::protocol(INTERNAL_ERROR, format!("No random numbers: {error}"));
-            Refusal::of(StatusCode::INTERNAL_SERVER_ERROR, request, error)
-        })?;
-        let (key, idle_since) = (Key::from_ne_bytes(random), Instant::now());
+        let (key, idle_since) = (Key::from_ne_bytes(random::bytes()), Instant::now());
         let mut table = self.table.locked();
         if table.slots.len() >= self.limit && !table.evict(|_| true) {
             let message = format!("The server has its limit of {} sessions", self.limit);

@@ -1,0 +1,23 @@
+//! Streamable HTTP and authorization, against servers on loopback.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod access;
+mod challenges;
+mod client;
+#[cfg(unix)]
+mod command;
+mod headers;
+mod issuer;
+mod limits;
+mod messages;
+mod rotation;
+mod router;
+mod scopes;
+mod servers;
+mod sessions;
+mod stopping;
+mod streams;
+mod tokens;
+mod wire;
