@@ -145,11 +145,6 @@ impl Outbox {
         poll_fn(|cx| self.poll_ready(cx)).await
     }
 
-    #[cfg(feature = "http")]
-    pub fn is_closed(&self) -> bool {
-        self.queue.locked().closed
-    }
-
     pub fn is_full(&self) -> bool {
         let queue = self.queue.locked();
         queue.bytes.len() >= self.limit.max(1) && !queue.closed

@@ -14,7 +14,7 @@ use crate::{
     dispatch::Job,
     outbox::Outbox,
     request::Request,
-    sync::{RunsOn, until},
+    sync::{Latch, RunsOn, until},
     wire::Response,
 };
 
@@ -23,20 +23,16 @@ struct Audience {
     /// Those that a disconnect cancels.
     requests: Vec<Arc<Request>>,
     outbox: Option<Arc<Outbox>>,
+    /// A request that became a task lives on after its answer, and must then be left alone.
+    answered: Option<Arc<Latch>>,
 }
 
 impl Drop for Audience {
     fn drop(&mut self) {
-        // A request that became a task has been answered, and lives on.
-        let unanswered = self.requests.iter().filter(|_| !self.is_served());
-        unanswered.for_each(|request| request.abandon());
+        if !self.answered.as_ref().is_some_and(|answered| answered.is_set()) {
+            self.requests.iter().for_each(|request| request.abandon());
+        }
         self.outbox.iter().for_each(|outbox| outbox.close());
-    }
-}
-
-impl Audience {
-    fn is_served(&self) -> bool {
-        self.outbox.as_ref().is_some_and(|outbox| outbox.is_closed())
     }
 }
 
@@ -51,7 +47,8 @@ impl Exchange<'_> {
 
         // Before 2026-07-28 a disconnect may be an accident, and only a notification cancels.
         let cancellable = if self.revision.is_stateless() { job.requests.as_slice() } else { &[] };
-        let mut audience = Audience { requests: cancellable.to_vec(), outbox: outbox.clone() };
+        let mut audience =
+            Audience { requests: cancellable.to_vec(), outbox: outbox.clone(), answered: None };
         let mut answer = self.to_its_end(job);
         let first = poll_fn(|cx| match Pin::new(&mut answer).poll(cx) {
             Poll::Ready(response) => Poll::Ready(Some(response)),
@@ -97,13 +94,16 @@ impl Exchange<'_> {
 }
 
 /// Moves the job to a task of its own, so that a client that stops reading does not hold it up.
-fn stream(answer: RunsOn<Option<Response>>, outbox: Arc<Outbox>, audience: Audience) -> Reply {
+fn stream(answer: RunsOn<Option<Response>>, outbox: Arc<Outbox>, mut audience: Audience) -> Reply {
+    let answered = audience.answered.insert(Arc::default()).clone();
     let events = Events::new(outbox.clone(), async move {
         let _audience = audience;
         std::future::pending().await
     });
     tokio::spawn(async move {
-        answer.await.into_iter().for_each(|response| outbox.send(&response.bytes));
+        let response = answer.await;
+        answered.set();
+        response.into_iter().for_each(|response| outbox.send(&response.bytes));
         outbox.close();
     });
     reply::events(events)
