@@ -154,6 +154,9 @@ fn a_refusal_names_the_path_the_rule_and_the_value() {
     assert!(refusal::<Shape>(r#"{"kind":"circle","size":10}"#).starts_with("`x.size`: expected"));
     assert!(refusal::<Shape>(r#"{"kind":"box"}"#).starts_with("`x.size`: required, but missing"));
     assert!(refusal::<Shape>(r#"{"kind":"star"}"#).contains(r#"`kind`: "circle", `size`"#));
+    assert!(refusal::<Sketch>(r#"{"id":1,"kind":"circle","size":10}"#).starts_with("`x.size`"));
+    let unknown = "`x.size`: unknown key; the valid ones are `kind`, `id`";
+    assert_eq!(refusal::<Drawing>(r#"{"id":1,"kind":"dot","size":1}"#), unknown);
     assert!(refusal::<Filter>(r#"{"not":{"and":[{"is":-1}]}}"#).starts_with("`x.not.and[0].is`"));
     assert!(refusal::<Vec<std::net::IpAddr>>(r#"["::1","x"]"#).starts_with("`x[1]`: invalid IP"));
     assert!(refusal::<BTreeMap<u8, u8>>(r#"{"1":1,"01":2}"#).starts_with("`x.01`: expected u8"));

@@ -42,6 +42,17 @@ fn what_would_take_serde_exponential_time_is_refused() {
 }
 
 #[test]
+fn what_serde_would_copy_at_every_level_is_refused() {
+    family! { #[serde(untagged)] enum Padded { Inner { inner: Box<Padded> }, Load(Vec<Value>) } }
+    let load = format!("[{}0]", "0,".repeat(150_000));
+    assert!(send::<Padded>(&nested(r#"{"inner":"#, &load, "}", 3)).is_ok());
+    for load in [format!("{load:?}"), load] {
+        let refused = send::<Padded>(&nested(r#"{"inner":"#, &load, "}", 90)).err();
+        assert!(refused.unwrap().contains("several types"));
+    }
+}
+
+#[test]
 fn large_arguments_are_accepted() {
     let text = "é".repeat(15 << 20);
     assert!(send::<String>(&format!("\"{text}\"")).unwrap() == text);

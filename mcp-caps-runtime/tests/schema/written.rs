@@ -57,6 +57,7 @@ mod enforced {
         assert_eq!(take(&input, r#"{"x":7.0}"#), Ok(7_u8));
         assert_eq!(take(&input, r#"{"x":null}"#), Ok(3_u8));
         assert!(take::<u8>(&input, r#"{"x":10}"#).unwrap_err().ends_with("breaks `maximum`"));
+        assert_eq!(take(&input, r#"{"x":10,"x":1}"#), Ok(1_u8));
         let needed = Input::written(schema, &[field::<u8>("x", Rules::NONE)]).unwrap();
         assert_eq!(take::<u8>(&needed, "{}").unwrap_err(), "`x`: required, but missing");
         let ruled = field::<String>("x", Rules { max_len: Some(1), ..Rules::NONE });

@@ -30,21 +30,20 @@ impl Walk<'_, '_> {
                 missing_key = missing.first().copied();
                 self.explain_missing(members, &missing)
             }
-            Problem::UnknownKey(members) => explain_unknown(members),
+            Problem::UnknownKey(ref valid) => explain_unknown(valid),
             Problem::RepeatedKey => "this key is given twice".into(),
             Problem::RepeatedItem => {
                 format!("{} is given twice, which breaks `uniqueItems`", tape.excerpt(at))
             }
-            Problem::UnevaluatedKey => format!(
-                "this key or its value does not go with the others; expected {}",
-                expected()
-            ),
             Problem::Ambiguous => format!("{}, which fits more than one of `oneOf`", mismatch()),
             Problem::TooDeep => {
                 format!("the nesting is deeper than {} levels", self.max_depth.unwrap_or(0))
             }
             Problem::TooCostly => {
-                return Refusal::new("too many nested values could each be of several types");
+                return Refusal::new(
+                    "too much is nested in values that could each be of several types; \
+                     send less, or nest it less deeply",
+                );
             }
         };
         Refusal::at(tape.path(&fault.trail).chain(missing_key.map(Step::Key)), &reason)
@@ -109,9 +108,10 @@ fn describe_keys(members: &Members) -> impl Iterator<Item = String> {
     required.chain(optional.map(|(name, _)| format!("optionally `{name}`")))
 }
 
-fn explain_unknown(members: &Members) -> String {
-    let names = members.named.iter().map(|(name, _)| format!("`{name}`"));
-    let patterns = members.patterned.iter().map(|(it, _)| format!("any matching `{}`", it.source));
+fn explain_unknown(valid: &[&Members]) -> String {
+    let names = valid.iter().flat_map(|it| &it.named).map(|(name, _)| format!("`{name}`"));
+    let patterned = valid.iter().flat_map(|it| &it.patterned);
+    let patterns = patterned.map(|(it, _)| format!("any matching `{}`", it.source));
     let valid: Vec<_> = names.chain(patterns).collect();
     match valid.is_empty() {
         true => "unknown key; none is taken here".into(),

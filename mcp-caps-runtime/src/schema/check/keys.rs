@@ -35,7 +35,7 @@ impl<'g> Walk<'g, '_> {
                 }
                 if self.counts_as_absent(members, place, value, mode) {
                     self.replace(value, Token::Dropped);
-                    self.has_mended = true;
+                    self.needs_second_pass = true;
                     continue;
                 }
                 self.member(members.named[place].1, key, value, mode)?;
@@ -54,7 +54,7 @@ impl<'g> Walk<'g, '_> {
             }
         }
         if let Some(key) = unknown {
-            return at_key(node, key, Problem::UnknownKey(members));
+            return at_key(node, key, Problem::UnknownKey(vec![members]));
         }
         let is_there = |(name, place): &(String, Option<usize>)| match place {
             Some(place) => seen[*place],
@@ -103,7 +103,11 @@ impl<'g> Walk<'g, '_> {
                 continue;
             }
             if self.forbids_all(id) {
-                return at_key(node, key, Problem::UnevaluatedKey);
+                let valid = self.described[noted..].iter().flatten().copied().collect();
+                return match self.near_miss.take() {
+                    Some((missed, fault)) if missed == object => Err(fault),
+                    _ => at_key(node, key, Problem::UnknownKey(valid)),
+                };
             }
             self.member(id, key, value, mode)?;
         }

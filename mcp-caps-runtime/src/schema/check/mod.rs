@@ -102,10 +102,10 @@ enum Problem<'g> {
     Kind,
     Breaks(&'g Rule),
     Missing(&'g Members),
-    UnknownKey(&'g Members),
+    /// With what describes the valid keys.
+    UnknownKey(Vec<&'g Members>),
     RepeatedKey,
     RepeatedItem,
-    UnevaluatedKey,
     /// It fits several branches of a `oneOf`.
     Ambiguous,
     /// These two end the whole check, not just one branch of a union.

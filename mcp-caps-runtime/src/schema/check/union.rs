@@ -49,6 +49,9 @@ impl<'g> Walk<'g, '_> {
     ) -> Checked<'g> {
         // An argument's `anyOf` is tried as blindly as serde will try it; see `follow`.
         let is_blind = !is_exclusive && self.max_depth.is_some();
+        if is_blind {
+            self.ration_copies(node, at)?;
+        }
         let needed = if is_blind { Likeness::Kind } else { Likeness::Keys };
         let may_convert = mode.mends && matches!(self.tape.token(at), Token::Text(_));
         let mut likely = branches.iter().filter(|&&id| self.likeness(id, at) >= needed);
@@ -87,7 +90,10 @@ impl<'g> Walk<'g, '_> {
             (0, Some(fault)) => Err(fault),
             (0, None) => Fault::of(node, at, Problem::Kind),
             (2.., _) if is_exclusive => Fault::of(node, at, Problem::Ambiguous),
-            _ => Ok(()),
+            (_, fault) => {
+                self.near_miss = fault.filter(|_| !is_settled).map(|fault| (at, fault));
+                Ok(())
+            }
         }
     }
 

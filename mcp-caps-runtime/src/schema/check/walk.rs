@@ -16,6 +16,9 @@ use crate::schema::{
 
 /// Stops a schema that refers to itself without descending, before the stack runs out.
 const MAX_OPEN_REFS: usize = 400;
+/// The steps, and the copies of tokens, that a value may take however small it is.
+const FREE_STEPS: usize = 500_000;
+const FREE_COPIES: usize = 8_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
@@ -51,9 +54,14 @@ pub struct Walk<'g, 't> {
     pub(super) undo: Vec<(At, Token)>,
     /// What describes the current object's keys. `None` describes them all.
     pub(super) described: Vec<Option<&'g Members>>,
-    pub(super) has_mended: bool,
+    /// Why an object's optional flattened enum did not fit, which left its keys undescribed.
+    pub(super) near_miss: Option<(At, Box<Fault<'g>>)>,
+    /// Whether to go through the value once more, as it now stands.
+    pub(super) needs_second_pass: bool,
     pub(super) steps: usize,
     open_refs: usize,
+    /// In the second pass, how many more tokens serde may copy.
+    copies_left: Option<usize>,
 }
 
 impl<'g, 't> Walk<'g, 't> {
@@ -67,9 +75,11 @@ impl<'g, 't> Walk<'g, 't> {
             open_trials: 0,
             undo: Vec::new(),
             described: Vec::new(),
-            has_mended: false,
+            near_miss: None,
+            needs_second_pass: false,
             steps: 0,
             open_refs: 0,
+            copies_left: None,
         }
     }
 
@@ -80,9 +90,10 @@ impl<'g, 't> Walk<'g, 't> {
     pub fn run(mut self, id: Id, at: At) -> Result<(), Refusal> {
         let mode = Mode { mends: self.max_depth.is_some(), notes_keys: false, depth: 0 };
         let mut checked = self.check(id, at, mode);
-        if checked.is_ok() && self.has_mended {
+        if checked.is_ok() && self.needs_second_pass {
             // A rule may have passed over a string that another then made a number.
             self.steps = 0;
+            self.copies_left = Some(FREE_COPIES + 4 * self.tape.end() as usize);
             checked = self.check(id, at, mode.strict());
         }
         checked.map_err(|fault| self.explain(&fault))
@@ -119,7 +130,7 @@ impl<'g, 't> Walk<'g, 't> {
         let Some(source) = source.filter(|&source| node.kinds.has(self.tape.kind(source))) else {
             return Fault::of(node, at, Problem::Kind);
         };
-        self.has_mended |= source != at;
+        self.needs_second_pass |= source != at;
         let token = match self.tape.alias(source) {
             Token::Decimal(span) if !node.kinds.has(Kinds::FRACTION) => Token::Integer(span),
             token => token,
@@ -196,7 +207,7 @@ impl<'g, 't> Walk<'g, 't> {
     /// serde tries an untagged enum's variants in turn as `union` does. A value that takes
     /// exponential time here would take it there too, where nothing could stop it.
     fn follow(&mut self, id: Id, at: At, mode: Mode) -> Checked<'g> {
-        let ration = 500_000 + self.tape.weight() * (16 + 2 * self.graph.widest_union);
+        let ration = FREE_STEPS + self.tape.weight() * (16 + 2 * self.graph.widest_union);
         if self.steps > ration || self.open_refs == MAX_OPEN_REFS {
             return Fault::of(&self.graph.nodes[id], at, Problem::TooCostly);
         }
@@ -204,6 +215,17 @@ impl<'g, 't> Walk<'g, 't> {
         let checked = self.check(id, at, mode);
         self.open_refs -= 1;
         checked
+    }
+
+    /// serde copies all of an untagged enum's value, and again at each level of a recursive one.
+    pub(super) fn ration_copies(&mut self, node: &'g Node, at: At) -> Checked<'g> {
+        if self.open_refs == 0 {
+            return Ok(());
+        }
+        self.needs_second_pass = true;
+        let Some(left) = self.copies_left else { return Ok(()) };
+        self.copies_left = left.checked_sub(self.tape.size(at));
+        self.copies_left.map_or_else(|| Fault::of(node, at, Problem::TooCostly), |_| Ok(()))
     }
 
     fn items(&mut self, prefix: &[Id], rest: Id, list: At, mode: Mode) -> Checked<'g> {

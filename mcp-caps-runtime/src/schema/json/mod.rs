@@ -177,9 +177,16 @@ impl Tape {
         std::iter::from_fn(move || cursor.member(self))
     }
 
-    /// The value of the member called `name`.
+    /// The tokens of a value, with those that it links to.
+    pub fn size(&self, at: At) -> usize {
+        let Cursor { next, end } = self.cursor(at);
+        let size = |token: &Token| if let Token::Link(to) = token { self.size(*to) } else { 1 };
+        1 + self.tokens[next as usize..end as usize].iter().map(size).sum::<usize>()
+    }
+
+    /// The value of the member called `name`: the last, as in a `Value` that a validator judged.
     pub fn member(&self, object: At, name: &str) -> Option<At> {
-        self.members(object).find(|&(key, _)| self.text(key) == name).map(|(_, value)| value)
+        self.members(object).filter(|&(key, _)| self.text(key) == name).last().map(|it| it.1)
     }
 
     /// Spells out a trail, which runs from the inside out.
