@@ -4,24 +4,25 @@
 mod support;
 
 mod apps;
+mod arguments;
 mod changes;
 mod composition;
 mod composition_lists;
 mod composition_retain;
 mod content;
 mod declarations;
-mod limits;
 mod entries;
 #[cfg(feature = "validate")]
 mod entries_raw;
+mod limits;
 mod lists;
 mod messages;
 mod methods;
 mod requests;
+#[cfg(feature = "tracing")]
+mod spans;
 #[path = "../support/mod.rs"]
 mod support;
 mod test_client;
-#[cfg(feature = "tracing")]
-mod spans;
 mod uris;
 mod wrappers;
