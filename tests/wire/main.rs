@@ -1,8 +1,5 @@
 //! What clients see of a server, on every revision.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod apps;
 mod arguments;
 mod changes;
