@@ -35,3 +35,11 @@ pub mod prelude {
         PromptList, Resource, ResourceList, ResourceUpdates, ToolList, attributes::*,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/composition.md")]
+mod composition {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/extensions.md")]
+mod extensions {}
