@@ -4,7 +4,7 @@ use std::sync::Arc;
 use crate::ask::{Keys, StateKey};
 use crate::{
     CallInfo, Capabilities, Error, Handled, Instance, Kind, Limits, Next, ServeError, Server,
-    catalog::{Catalog, Definition, Entry, Owner},
+    catalog::{Catalog, Definition, Entry, Filters, HandlerInfo, Owner},
     engine::{About, Engine},
     handles::opaque_debug,
     hub::Hub,
@@ -16,8 +16,6 @@ use crate::{
     wrap::Wrapper,
 };
 
-type Filter = Box<dyn Fn(&HandlerInfo) -> bool + Send + Sync>;
-
 /// Sets a server up, for programs with their own runtime, flags or settings.
 #[must_use = "a builder serves nothing until it is built or run"]
 pub struct Builder {
@@ -26,7 +24,7 @@ pub struct Builder {
     root: Arc<Owner>,
     declared: Capabilities,
     limits: Limits,
-    filters: Vec<Filter>,
+    filters: Filters,
     wrappers: Vec<Wrapper>,
     tracing: Tracing,
     task_store: Option<Box<dyn TaskStore>>,
@@ -40,41 +38,10 @@ pub struct Builder {
 
 opaque_debug!(Builder);
 
-/// A handler, as [`Builder::retain`] sees it.
-pub struct HandlerInfo {
+/// A handler that is compiled in, and the server that it belongs to.
+struct Compiled {
     row: &'static Row,
-    name: String,
     owner: Arc<Owner>,
-}
-
-opaque_debug!(HandlerInfo);
-
-impl HandlerInfo {
-    /// What it is to clients.
-    pub fn kind(&self) -> Kind {
-        self.row.kind
-    }
-
-    /// Its name, with its mounts' prefixes.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// A resource's URI or template.
-    pub fn uri(&self) -> Option<&str> {
-        (self.row.kind == Kind::Resource).then_some(self.row.options.uri)
-    }
-
-    /// Whether clients can change nothing through it: `false` for a `#[method]` and for a tool that
-    /// is not marked `read_only`.
-    pub fn is_read_only(&self) -> bool {
-        self.row.kind.only_reads(self.row.options.hints)
-    }
-
-    /// The OAuth scopes that its callers need.
-    pub fn scopes(&self) -> &[&str] {
-        self.row.options.scopes
-    }
 }
 
 impl Builder {
@@ -98,7 +65,7 @@ impl Builder {
             root,
             declared: *declared,
             limits: Limits::default(),
-            filters: Vec::new(),
+            filters: Filters::default(),
             wrappers: Vec::new(),
             tracing: Tracing::default(),
             task_store: None,
@@ -119,6 +86,8 @@ impl Builder {
 
     /// Leaves out the handlers for which `keep` is false, as for a `--read-only` flag. The
     /// capabilities are folded again from those that remain, so they can only shrink.
+    ///
+    /// It also judges entries made at run time: adding one that it refuses is an error.
     pub fn retain(mut self, keep: impl Fn(&HandlerInfo) -> bool + Send + Sync + 'static) -> Self {
         self.filters.push(Box::new(keep));
         self
@@ -193,12 +162,12 @@ impl Builder {
         collect(self.node, &self.root, &mut handlers);
         let mut capabilities = self.declared;
         if !self.filters.is_empty() {
-            handlers.retain(|handler| self.filters.iter().all(|keep| keep(handler)));
+            handlers.retain(|it| self.filters.keep(&Definition::of_row(it.row), &it.owner));
             capabilities = fold_again(&handlers)?;
         }
         let lists_instances = handlers.iter().any(|handler| handler.row.options.list.is_some());
         let (catalog, mut backgrounds) = (Catalog::default(), Vec::new());
-        for HandlerInfo { row, owner, .. } in handlers {
+        for Compiled { row, owner } in handlers {
             match row.kind {
                 Kind::Background => backgrounds.push((row, owner)),
                 _ => Entry::new(Definition::of_row(row), &owner)
@@ -209,6 +178,7 @@ impl Builder {
         let shared = Shared {
             capabilities,
             catalog,
+            filters: self.filters,
             hub: Hub::new(&self.limits),
             limits: self.limits,
             #[cfg(feature = "redis")]
@@ -236,13 +206,9 @@ impl Builder {
     }
 }
 
-fn collect(node: &'static Node, owner: &Arc<Owner>, handlers: &mut Vec<HandlerInfo>) {
+fn collect(node: &'static Node, owner: &Arc<Owner>, handlers: &mut Vec<Compiled>) {
     for row in node.blocks.iter().flat_map(|block| block.rows) {
-        handlers.push(HandlerInfo {
-            row,
-            name: owner.prefixed(row.kind, row.name),
-            owner: owner.clone(),
-        });
+        handlers.push(Compiled { row, owner: owner.clone() });
     }
     for mount in node.mounts {
         collect(mount.node, &owner.mounted(mount), handlers);
@@ -250,14 +216,14 @@ fn collect(node: &'static Node, owner: &Arc<Owner>, handlers: &mut Vec<HandlerIn
 }
 
 /// What the handlers that remain declare, unless leaving the others out made a broken server.
-fn fold_again(handlers: &[HandlerInfo]) -> Result<Capabilities, ServeError> {
+fn fold_again(handlers: &[Compiled]) -> Result<Capabilities, ServeError> {
     let mut capabilities = Capabilities::NONE;
     for handler in handlers {
         capabilities.add(handler.row);
         if let Some(ui) = handler.row.options.ui
-            && !handlers.iter().any(|other| other.uri() == Some(ui))
+            && !handlers.iter().any(|other| other.row.options.uri == ui)
         {
-            let name = &handler.name;
+            let name = handler.owner.prefixed(Kind::Tool, handler.row.name);
             return Err(ServeError::new(format!(
                 "`retain` kept the tool `{name}` but left out its app, {ui}"
             )));

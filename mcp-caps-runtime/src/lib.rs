@@ -52,9 +52,9 @@ mod wrap;
 
 #[cfg(feature = "ask")]
 pub use ask::Ask;
-pub use builder::{Builder, HandlerInfo};
+pub use builder::Builder;
 pub use capabilities::Capabilities;
-pub use catalog::ListError;
+pub use catalog::{HandlerInfo, ListError};
 pub use client::ClientCapabilities;
 pub use content::{
     Annotations, Content, ContentKind, Contents, Icon, Json, Message, Meta, Page, Resource, Role,

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::{
     Capabilities, Limits, ListError,
-    catalog::{Catalog, Entry},
+    catalog::{Catalog, Entry, Filters},
     hub::Hub,
     table::Kind,
 };
@@ -13,6 +13,7 @@ pub(crate) struct Shared {
     pub capabilities: Capabilities,
     pub limits: Limits,
     pub catalog: Catalog,
+    pub filters: Filters,
     pub hub: Arc<Hub>,
     #[cfg(feature = "redis")]
     pub replicas: Option<Arc<crate::replicas::Replicas>>,

@@ -270,6 +270,15 @@ async fn an_entry_uses_what_was_declared_unless_that_was_left_out() {
 }
 
 #[tokio::test]
+async fn a_read_only_server_gains_no_tool_that_writes() {
+    let read_only = |bare| Builder::new(bare).retain(|it| it.is_read_only());
+    let (mut client, Lists { tools, .. }) = start(read_only, Revision::LATEST).await;
+    assert_eq!(tools.add(constant("write", "")), Err(ListError::LeftOut { name: "write".into() }));
+    tools.add(constant("read", "").read_only(true)).unwrap();
+    assert_eq!(tool_names(&mut client).await, ["read"]);
+}
+
+#[tokio::test]
 async fn a_call_in_flight_outlives_its_tool() {
     let (mut client, Lists { tools, .. }) = bare(Revision::LATEST).await;
     let meeting = Arc::new(Barrier::new(2));

@@ -27,6 +27,11 @@ pub enum ListError {
         /// What is wrong.
         reason: String,
     },
+    /// [`Builder::retain`](crate::Builder::retain) does not keep the entry.
+    LeftOut {
+        /// The new entry's name.
+        name: String,
+    },
     /// The entry needs a capability that the server does not declare.
     Undeclared {
         /// The new entry's name.
@@ -42,6 +47,7 @@ impl fmt::Display for ListError {
             Self::Unknown { kind, name } => write!(f, "there is no {kind} {name:?}"),
             Self::Duplicate { kind, name } => write!(f, "there is already a {kind} {name:?}"),
             Self::Invalid { name, reason } => write!(f, "{name:?} cannot be served: {reason}"),
+            Self::LeftOut { name } => write!(f, "{name:?} is left out by this server's settings"),
             Self::Undeclared { name, capability } => write!(
                 f,
                 "{name:?} needs `{capability}`, which clients were not told of: \

@@ -3,6 +3,7 @@
 mod definition;
 mod entry;
 mod error;
+mod filter;
 mod listing;
 mod owner;
 
@@ -16,6 +17,8 @@ use serde_json::{Map, Value};
 pub(crate) use definition::{Completion, Definition, Handler};
 pub(crate) use entry::Entry;
 pub use error::ListError;
+pub(crate) use filter::Filters;
+pub use filter::HandlerInfo;
 pub(crate) use owner::Owner;
 
 use crate::{Error, table::Kind, uri::Router};

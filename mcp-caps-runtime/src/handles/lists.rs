@@ -26,6 +26,9 @@ impl List {
     }
 
     fn add(&self, definition: Definition) -> Result<(), ListError> {
+        if !self.shared.filters.keep(&definition, &self.owner) {
+            return Err(ListError::LeftOut { name: definition.name });
+        }
         definition.check_against(&self.shared.capabilities)?;
         if let Some(uri) = &definition.ui
             && !(uri.starts_with("ui://") && self.shared.catalog.resource(uri).is_ok())
