@@ -2,6 +2,8 @@
 
 mod apps;
 mod arguments;
+#[cfg(feature = "ask")]
+mod ask;
 mod changes;
 mod composition;
 mod composition_lists;
@@ -20,6 +22,7 @@ mod requests;
 mod spans;
 #[path = "../support/mod.rs"]
 mod support;
+mod tasks;
 mod test_client;
 mod uris;
 mod wrappers;

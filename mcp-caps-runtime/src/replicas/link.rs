@@ -86,10 +86,19 @@ impl Keeper<'_> {
         // Before reading, so that no change falls between what is read and what is heard.
         connection.subscribe(&[replicas.names.news(), replicas.names.inbox(&replicas.id)]).await?;
         self.beat(&mut connection).await?;
-        self.exchange_choices(&mut connection).await?;
-        #[cfg(feature = "ask")]
-        self.share_state_key(&mut connection).await?;
+        self.catch_up(&mut connection).await?;
+        if self.trouble.take().is_some() {
+            report("connected to Redis");
+        }
+        let served = until(lost.wait(), pin!(self.serve(&mut connection))).await;
+        served.unwrap_or_else(|| Err(Error::new("the connection was closed")))
+    }
 
+    async fn catch_up(&mut self, connection: &mut MultiplexedConnection) -> Result<(), Error> {
+        let replicas = self.replicas;
+        self.exchange_choices(connection).await?;
+        #[cfg(feature = "ask")]
+        self.share_state_key(connection).await?;
         let link = Link { connection: connection.clone(), since: Instant::now() };
         *replicas.link.locked() = Some(link);
         if replicas.has_joined.is_set() {
@@ -97,11 +106,7 @@ impl Keeper<'_> {
             announce_everything(&self.engine.shared);
         }
         replicas.has_joined.set();
-        if self.trouble.take().is_some() {
-            report("connected to Redis");
-        }
-        let served = until(lost.wait(), pin!(self.serve(&mut connection))).await;
-        served.unwrap_or_else(|| Err(Error::new("the connection was closed")))
+        Ok(())
     }
 
     async fn connect(&self, lost: Arc<Latch>) -> Result<MultiplexedConnection, Error> {
@@ -133,8 +138,9 @@ impl Keeper<'_> {
                 self.send_news(connection).await?;
                 let _ = timeout(rest, self.replicas.has_news.notified()).await;
             }
+            // This replica stalled, or Redis was emptied.
             if !self.beat(connection).await? {
-                return Err(Error::new("it no longer knew of this replica"));
+                self.catch_up(connection).await?;
             }
         }
     }

@@ -72,6 +72,8 @@ pub(crate) async fn start(
             saving.await;
         }
         keeper.tasks.running.locked().remove(&id);
+        // If it still runs, another replica has cancelled it or taken this one for dead.
+        task.interrupt(Ending::Cancelled("The task was ended elsewhere"));
     });
     Ok(result.sign(&engine.about.signature))
 }
@@ -102,8 +104,7 @@ async fn save_changes(engine: &Engine, task: &RunningTask) {
         match engine.tasks.store.update(StoredTask(record)).await {
             Ok(true) if is_finished => return,
             Ok(true) => drop(timeout(SAVE_PAUSE, task.finished.wait()).await),
-            // Another replica cancelled it, or took this one for dead.
-            Ok(false) => return task.interrupt(Ending::Cancelled("The task was ended elsewhere")),
+            Ok(false) => return,
             Err(error) if is_finished && (engine.stopping.is_set() || expiry <= Moment::now()) => {
                 return crate::run::report(format_args!("a task's end was not stored: {error}"));
             }
