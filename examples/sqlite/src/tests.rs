@@ -98,6 +98,20 @@ async fn results_are_cut_short_and_say_so() {
 }
 
 #[tokio::test]
+async fn a_failed_query_says_why() {
+    let site = Site::new(SETUP);
+    let mut client = site.client(false, Revision::LATEST).await;
+    for (sql, cause) in [
+        ("SELECT * FROM films", "no such table: films"),
+        ("SELECT ?", "Wrong number of parameters"),
+        ("SELECT randomblob(900000000)", "out of memory"),
+    ] {
+        let result = client.call("query", json!({ "sql": sql })).await.unwrap();
+        assert!(result.is_error && result.text().contains(cause), "{}", result.text());
+    }
+}
+
+#[tokio::test]
 async fn tables_are_resources() {
     let site = Site::new(SETUP);
     for revision in Revision::ALL {
