@@ -1,6 +1,6 @@
 //! SQLite's values as JSON, in both directions.
 
-use mcp_caps::Error;
+use mcp_caps::{Error, Nullable};
 use rusqlite::{
     Params, Statement, ToSql, params_from_iter,
     types::{Null, ValueRef},
@@ -10,24 +10,26 @@ use serde::{Deserialize, Serialize};
 
 const MAX_RESULT_BYTES: usize = 1 << 20;
 
+/// With `Option`, the schema would not tell clients that they can send `null`.
+pub type Parameter = Nullable<Scalar>;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Parameter {
+pub enum Scalar {
     Text(String),
     Integer(i64),
     Real(f64),
     Bool(bool),
-    Null,
 }
 
 pub fn bind(parameters: &[Parameter]) -> impl Params {
     params_from_iter(parameters.iter().map(|parameter| -> &dyn ToSql {
         match parameter {
-            Parameter::Text(text) => text,
-            Parameter::Integer(number) => number,
-            Parameter::Real(number) => number,
-            Parameter::Bool(flag) => flag,
-            Parameter::Null => &Null,
+            Nullable::Value(Scalar::Text(text)) => text,
+            Nullable::Value(Scalar::Integer(number)) => number,
+            Nullable::Value(Scalar::Real(number)) => number,
+            Nullable::Value(Scalar::Bool(flag)) => flag,
+            Nullable::Null | Nullable::Absent => &Null,
         }
     }))
 }

@@ -71,6 +71,8 @@ async fn queries_give_structured_rows() {
     let sql = "SELECT typeof(?), typeof(?), typeof(?), typeof(?), ?";
     let kinds = query(client, json!({ "sql": sql, "parameters": ["7", 7, 7.5, null, true] })).await;
     assert_eq!(kinds["rows"], json!([["text", "integer", "real", "null", 1]]));
+    let schema = &client.tools().await.unwrap()[0]["inputSchema"]["properties"]["parameters"];
+    assert!(schema["items"].to_string().contains("null"), "{schema}");
     let columns = query(client, json!({ "sql": "PRAGMA table_info(books)" })).await;
     assert_eq!(columns["rows"][1][1], "title");
 }
