@@ -2,6 +2,7 @@
 
 // The user's module may shadow the prelude.
 pub use core::{
+    convert::Into,
     default::Default,
     marker::{Send, Sync},
     option::Option::{None, Some},

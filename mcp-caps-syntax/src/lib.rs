@@ -1,15 +1,16 @@
-//! The rules for names and URI templates, shared by the macros and the runtime.
+//! The rules for names, URI templates and patterns, shared by the macros and the runtime.
 
 mod digest;
 mod names;
+pub mod pattern;
 mod template;
 
 use std::fmt;
 
 pub use digest::{digest, join_digests};
 pub use names::{
-    check_extension_id, check_header_name, check_meta_key, check_method_name, check_prompt_name,
-    check_scope, check_tool_name,
+    LONGEST_TOOL_NAME, check_extension_id, check_header_name, check_meta_key, check_method_name,
+    check_prompt_name, check_scope, check_tool_name,
 };
 pub use template::{Part, Template, Variable};
 

@@ -2,7 +2,8 @@
 
 use crate::{Invalid, refuse};
 
-const LONGEST_TOOL_NAME: usize = 128;
+/// In characters.
+pub const LONGEST_TOOL_NAME: usize = 128;
 
 /// The requests and notifications of every revision, and of the tasks extension.
 const STANDARD_METHODS: &[&str] = &[

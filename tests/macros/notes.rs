@@ -1,4 +1,4 @@
-//! The server of the README.
+//! The server of the README. `notes.expanded.rs` holds what the macro makes of it.
 
 use mcp_caps::prelude::*;
 use std::sync::Mutex;

@@ -1,7 +1,10 @@
 //! From handlers to constant tables. Generated code reaches this project only through `__mcp`.
 
+mod checks;
 mod node;
 mod row;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use mcp_caps_syntax::digest;
@@ -9,6 +12,7 @@ use proc_macro2::{Group, Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{DeriveInput, LitBool, Path, parse::ParseStream};
 
+use self::checks::Checks;
 use crate::{
     cfg::Cfgs,
     model::{self, Block, BlockKind, Scope, plain_name},
@@ -19,7 +23,13 @@ use crate::{
 pub fn block(kind: BlockKind, options: TokenStream, tokens: TokenStream) -> TokenStream {
     let item: Impl = match syn::parse2(tokens.clone()) {
         Ok(item) => item,
-        Err(error) => return with_error(error, tokens),
+        Err(error) if tokens.clone().into_iter().any(|it| it.to_string() == "impl") => {
+            return with_error(error, tokens);
+        }
+        Err(_) => {
+            let message = "this attribute finds no handlers here, so clients would be served nothing; put it on the `impl` block that holds them";
+            return with_error(syn::Error::new(Span::call_site(), message), tokens);
+        }
     };
     let root = model::root(options.clone());
     let cfgs = predicates(&options, &item);
@@ -92,13 +102,15 @@ fn tables(
     let rows = block.handlers.iter().map(row::constant);
     let rows = implement(item, None, quote!(#(#rows)*));
     let exports = block.handlers.iter().filter_map(|handler| row::export(item, handler));
-    let node = node::expand(&block);
+    let checks = Checks::of(&block);
+    let (node, checks) = (node::expand(&block, checks.statements()), checks.items());
     quote! {
         const _: () = {
-            use #root::__private as __mcp;
+            use #root::__private::{self as __mcp, Unshaped as _};
             #rows
             #(#exports)*
             #node
+            #checks
         };
     }
 }
@@ -109,24 +121,27 @@ fn is_generic(item: &Impl) -> bool {
 
 /// An impl for the block's type: of a trait, or inherent.
 fn implement(item: &Impl, of_trait: Option<TokenStream>, items: TokenStream) -> TokenStream {
-    implement_over(item, None, of_trait, items)
+    implement_over(item, None, None, of_trait, items)
 }
 
-/// The same, with one more generic parameter.
+/// The same, with one more generic parameter and one more bound.
 fn implement_over(
     item: &Impl,
     extra: Option<TokenStream>,
+    extra_bound: Option<TokenStream>,
     of_trait: Option<TokenStream>,
     items: TokenStream,
 ) -> TokenStream {
     let (params, ty) = (item.generics.params.iter(), &item.self_ty);
     let generics = (is_generic(item) || extra.is_some()).then(|| quote!(<#(#params,)* #extra>));
-    let bounds = item.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let bounds = is_generic(item)
-        .then(|| quote!(where #(#bounds,)* Self: __mcp::Send + __mcp::Sync + 'static));
-    let quiet = of_trait.as_ref().map(|_| quote!(#[diagnostic::do_not_recommend]));
+    let written = item.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let shared = is_generic(item).then(|| quote!(Self: __mcp::Send + __mcp::Sync + 'static));
+    let bounds: Vec<_> =
+        written.map(ToTokens::to_token_stream).chain(shared).chain(extra_bound).collect();
+    let bounds = (!bounds.is_empty()).then(|| quote!(where #(#bounds),*));
+
     let of_trait = of_trait.map(|name| quote!(#name for));
-    quote!(#quiet impl #generics #of_trait #ty #bounds { #items })
+    quote!(impl #generics #of_trait #ty #bounds { #items })
 }
 
 /// The number by which blocks refer to each other and to each other's methods.
@@ -149,9 +164,16 @@ fn self_at(span: Span) -> Ident {
 }
 
 /// A call of one of `__mcp`'s functions, whose errors are reported on all of `at`.
-fn call_at(at: impl ToTokens, function: TokenStream, arguments: TokenStream) -> TokenStream {
+fn call_at(
+    at: impl ToTokens,
+    function: &str,
+    server: Option<TokenStream>,
+    arguments: TokenStream,
+) -> TokenStream {
     let (first, last) = span_range(at);
-    let mut call = quote_spanned!(first=> __mcp::);
-    call.extend([function, quote_spanned!(last=> (#arguments))]);
+    let function = Ident::new(function, first);
+    let turbofish = server.map(|server| quote_spanned!(first=> ::<#server>));
+    let mut call = quote_spanned!(first=> __mcp::#function #turbofish);
+    call.extend(quote_spanned!(last=> (#arguments)));
     call
 }

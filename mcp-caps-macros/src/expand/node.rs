@@ -6,13 +6,14 @@ use quote::{quote, quote_spanned};
 use super::{implement, implement_over, linked, number, row::row_name, self_at, values};
 use crate::model::{Block, Head, Mount, Server};
 
-pub fn expand(block: &Block) -> TokenStream {
+/// `checks` are those of a generic block, which must be in a function that serving it instantiates.
+pub fn expand(block: &Block, checks: Option<TokenStream>) -> TokenStream {
     let served = block.handlers.iter().filter(|handler| !handler.role.is_helper());
     let (rows, mentions) = (served.map(|handler| row_name(handler.ident())), &block.mentions);
     let own = quote!(__mcp::Block { rows: &[#(Self::#rows),*], mentions: &[#(#mentions),*] });
     match &block.head {
-        Head::Server(server) => self::server(block, server, own),
-        Head::Handlers(Some(name)) => handlers(block, name, own),
+        Head::Server(server) => self::server(block, server, own, checks),
+        Head::Handlers(Some(name)) => handlers(block, name, own, checks),
         Head::Handlers(None) => {
             let errors = block.errors.around(quote!());
             quote!(const _: () = #errors;)
@@ -20,13 +21,24 @@ pub fn expand(block: &Block) -> TokenStream {
     }
 }
 
-fn handlers(block: &Block, name: &Ident, own: TokenStream) -> TokenStream {
+fn handlers(
+    block: &Block,
+    name: &Ident,
+    own: TokenStream,
+    checks: Option<TokenStream>,
+) -> TokenStream {
     let (number, own) = (number(name), block.errors.around(own));
-    let items = quote!(const BLOCK: __mcp::Block = #own;);
-    implement(block.item, Some(quote!(__mcp::Handlers<#number>)), items)
+    let check = checks.map(|checks| quote!(fn check() { #checks }));
+    let items = quote!(const ITEM: __mcp::Block = #own; #check);
+    implement(block.item, Some(quote!(__mcp::Exports<__mcp::Block, #number>)), items)
 }
 
-fn server(block: &Block, server: &Server, own: TokenStream) -> TokenStream {
+fn server(
+    block: &Block,
+    server: &Server,
+    own: TokenStream,
+    checks: Option<TokenStream>,
+) -> TokenStream {
     let Server { instructions, includes, ignores_extra_args, has_unseen_blocks, .. } = server;
     let name = server.name.clone().unwrap_or_else(|| quote!(::core::env!("CARGO_PKG_NAME")));
     let version =
@@ -52,24 +64,31 @@ fn server(block: &Block, server: &Server, own: TokenStream) -> TokenStream {
             ignores_extra_args: #ignores_extra_args,
         }
     });
-    let items = quote!(const NODE: &'static __mcp::Node = #node;);
+    let blocks = includes.iter().map(|name| linked("Handlers", name, "check"));
+    let erased = checks
+        .map(|checks| quote!(fn erased(&self) -> &__mcp::Erased { #checks #(#blocks();)* self }));
+    let items = quote!(const NODE: &'static __mcp::Node = #node; #erased);
     let mut output = implement(block.item, Some(quote!(__mcp::Server)), items);
-    output.extend(implement(block.item, None, quote! {
-        /// What this server declares to clients, folded from its handlers.
-        pub const CAPABILITIES: __mcp::Capabilities = <Self as __mcp::Server>::FOLDED;
-        /// The `capabilities` object that a client of the newest revision is sent.
-        pub const CAPABILITIES_JSON: &'static __mcp::str = <Self as __mcp::Server>::FOLDED_TEXT.as_str();
-    }));
-    let whole = quote!(
-        type Whole = Self;
+    output.extend(implement(
+        block.item,
+        None,
+        quote! {
+            /// What this server declares to clients, folded from its handlers.
+            pub const CAPABILITIES: __mcp::Capabilities = __mcp::Folded::<Self>::CAPABILITIES;
+            /// The `capabilities` object that a client of the newest revision is sent.
+            pub const CAPABILITIES_JSON: &'static __mcp::str = __mcp::Folded::<Self>::JSON;
+        },
+    ));
+    let item = quote!(
+        const ITEM: () = ();
     );
     if server.is_partial {
         // Any block may be the one that a refused option was to include.
-        let (any, marker) = (quote!(const __ANY: __mcp::u32), quote!(__mcp::Includes<__ANY>));
-        output.extend(implement_over(block.item, Some(any), Some(marker), whole));
+        let (any, marker) = (quote!(const __ANY: __mcp::u32), quote!(__mcp::Exports<(), __ANY>));
+        output.extend(implement_over(block.item, Some(any), None, Some(marker), item));
     } else {
-        let markers = includes.iter().map(number).map(|number| quote!(__mcp::Includes<#number>));
-        output.extend(markers.map(|marker| implement(block.item, Some(marker), whole.clone())));
+        let markers = includes.iter().map(number).map(|number| quote!(__mcp::Exports<(), #number>));
+        output.extend(markers.map(|marker| implement(block.item, Some(marker), item.clone())));
     }
     output
 }

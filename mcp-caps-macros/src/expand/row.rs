@@ -4,7 +4,7 @@ use mcp_caps_syntax::digest;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::{call_at, implement, implement_over, linked, number, self_at, values};
+use super::{call_at, implement_over, linked, number, self_at, values};
 use crate::{
     model::{Complete, Handler, Param, Role, plain_name},
     syntax::Impl,
@@ -21,33 +21,30 @@ pub fn constant(handler: &Handler) -> TokenStream {
     let is_whole = handler.is_callable && !handler.params.iter().any(|it| it.is_partial);
     let row = if is_whole { row(handler) } else { quote!(::core::unreachable!()) };
     let row = handler.errors.around(row);
-    let allow = handler.is_deprecated.then(|| quote!(#[allow(deprecated)]));
-    quote!(#allow const #name: __mcp::Row = #row;)
+    let deprecated = handler.is_deprecated.then(|| quote!(#[allow(deprecated)]));
+    quote!(#deprecated const #name: __mcp::Row = #row;)
 }
 
 /// Makes a method known to the type's other blocks, which may name it.
 pub fn export(item: &Impl, handler: &Handler) -> Option<TokenStream> {
     let (number, row, returns) =
         (number(handler.ident()), row_name(handler.ident()), &handler.returns);
-    let row_item = quote!(const ROW: &'static __mcp::Row = &Self::#row;);
-    Some(match handler.role {
-        Role::Completer => implement(item, Some(quote!(__mcp::Completer<#number>)), row_item),
-        Role::Asker if handler.is_callable => {
-            let marker = quote!(__mcp::Asker<#number, <#returns as __mcp::AskerReturn>::Answer>);
-            implement(item, Some(marker), row_item)
-        }
-        Role::Asker => implement_over(
-            item,
-            Some(quote!(__Any)),
-            Some(quote!(__mcp::Asker<#number, __Any>)),
-            row_item,
-        ),
+    let (ty, value) = match handler.role {
+        Role::Completer => (quote!(__mcp::Complete), quote!(__mcp::Complete::By(&Self::#row))),
+        Role::Asker => (quote!(__mcp::ParamKind), quote!(__mcp::ParamKind::Asked(&Self::#row))),
         Role::Resource if handler.settings.is_app() => {
-            let uri = quote!(const URI: &'static __mcp::str = Self::#row.options.uri;);
-            implement(item, Some(quote!(__mcp::App<#number>)), uri)
+            (quote!(&'static __mcp::str), quote!(Self::#row.options.uri))
         }
         _ => return None,
-    })
+    };
+    let answer = (handler.role == Role::Asker).then(|| quote!(__Answer));
+    // An asker that cannot be called fits any parameter, as it has its own error.
+    let bound = answer
+        .as_ref()
+        .filter(|_| handler.is_callable)
+        .map(|it| quote!(#returns: __mcp::Gives<#it>));
+    let exports = quote!(__mcp::Exports<#ty, #number, #answer>);
+    Some(implement_over(item, answer, bound, Some(exports), quote!(const ITEM: #ty = #value;)))
 }
 
 fn row(handler: &Handler) -> TokenStream {
@@ -88,13 +85,17 @@ fn row(handler: &Handler) -> TokenStream {
 
 fn param(param: &Param) -> TokenStream {
     let Param { ident, name, docs, ty, .. } = param;
-    let kind = match &param.asker {
-        Some(asker) => {
-            let (this, number) = (self_at(asker.span()), number(asker));
-            let row = quote_spanned!(asker.span()=> <#this as __mcp::Asker<#number, #ty>>::ROW);
-            quote!(__mcp::ParamKind::Asked(#row))
+    let kind = match (&param.asker, &param.asker_returns) {
+        (Some(asker), Some(returns)) => {
+            let row = row_name(asker);
+            let answer = quote_spanned!(asker.span()=> <#returns as __mcp::AskerReturn>::Answer);
+            quote!(__mcp::asked::<#answer, #ty>(&Self::#row))
         }
-        None => quote!(<#ty as __mcp::Param<'_>>::KIND),
+        (Some(asker), None) => {
+            let (this, number) = (self_at(asker.span()), number(asker));
+            quote_spanned!(asker.span()=> <#this as __mcp::Asker<#number, #ty>>::KIND)
+        }
+        (None, _) => quote!(<#ty as __mcp::Param<'_>>::KIND),
     };
     if param.options.all().is_empty() && param.complete.is_none() {
         return quote!(__mcp::ParamRow::plain(#ident, #docs, #kind));
@@ -102,10 +103,7 @@ fn param(param: &Param) -> TokenStream {
     let rules = values::rules(param);
     let complete = values::optional(param.complete.as_ref().map(|complete| match complete {
         Complete::Choices(choices) => quote!(__mcp::Complete::Choices(&[#(#choices),*])),
-        Complete::By(name) => {
-            let row = linked("Completer", name, "ROW");
-            quote!(__mcp::Complete::By(#row))
-        }
+        Complete::By(name) => linked("Completer", name, "COMPLETE"),
     }));
     quote! {
         __mcp::ParamRow { ident: #ident, name: #name, description: #docs, kind: #kind, rules: #rules, complete: #complete }
@@ -121,12 +119,16 @@ fn adapter(handler: &Handler, returns: &TokenStream) -> TokenStream {
     });
     let (method, arguments) = (handler.ident(), receiver.into_iter().chain(arguments));
     let called = quote!(Self::#method(#(#arguments),*));
+    let outcome =
+        |value| if handler.diverges { value } else { quote!(#returns::into_outcome(#value)) };
     if handler.method.asyncness.is_none() {
-        return quote!(__mcp::Adapter::Plain(|#call| #returns::into_outcome(#called)));
+        let outcome = outcome(called);
+        return quote!(__mcp::Adapter::Plain(|#call| #outcome));
     }
     // Located at the method, where a future that is not `Send` is then reported.
     let span = Span::call_site().located_at(method.span());
-    let future = quote_spanned!(span=> async move { #returns::into_outcome(#called.await) });
-    let boxed = call_at(method, quote_spanned!(method.span()=> boxed), future);
+    let outcome = outcome(quote_spanned!(span=> #called.await));
+    let future = quote_spanned!(span=> async move { #outcome });
+    let boxed = call_at(method, "boxed", None, future);
     quote!(__mcp::Adapter::Async(|#call| #boxed))
 }

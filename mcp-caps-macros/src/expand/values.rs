@@ -33,7 +33,15 @@ pub fn options(settings: &Settings) -> TokenStream {
     let fields = [
         settings.uri.as_ref().map(|uri| quote!(uri: #uri)),
         settings.icons.as_ref().and_then(|list| set(quote!(icons), icons(list))),
-        settings.meta.as_ref().and_then(|meta| set(quote!(meta), quote!(|| __mcp::json!(#meta)))),
+        settings.meta.as_ref().and_then(|meta| {
+            set(
+                quote!(meta),
+                quote!(|| {
+                    use __mcp::Into as _;
+                    __mcp::json!(#meta)
+                }),
+            )
+        }),
         settings.hidden.as_ref().map(|_| quote!(hidden: true)),
         (!scopes.is_empty()).then(|| quote!(scopes: &[#(#scopes),*])),
         match hints.len() {
@@ -60,14 +68,16 @@ pub fn options(settings: &Settings) -> TokenStream {
 }
 
 pub fn rules(param: &Param) -> TokenStream {
-    let Rules { default, bounds, lengths, pattern, header, flatten } = &param.rules;
+    let Rules { default, bounds, lengths, pattern, header, flatten, .. } = &param.rules;
     let ty = &param.ty;
     let default = default.as_ref().map(|default| match default {
         DefaultValue::OfType => {
             quote!(|| <#ty as __mcp::DefaultValue>::to_json(<#ty as __mcp::Default>::default()))
         }
         DefaultValue::Text(text) => quote!(|| __mcp::DefaultValue::to_json(#text)),
-        DefaultValue::Expression(value) => quote!(|| <#ty as __mcp::DefaultValue>::to_json(#value)),
+        DefaultValue::Expression(value) => {
+            quote!(|| { let __value: #ty = #value; <#ty as __mcp::DefaultValue>::to_json(__value) })
+        }
     });
     let fields = [
         default.and_then(|default| set(quote!(default), default)),

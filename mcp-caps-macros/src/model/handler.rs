@@ -18,6 +18,8 @@ pub struct Handler<'a> {
     pub params: Vec<Param<'a>>,
     pub has_receiver: bool,
     pub returns: TokenStream,
+    /// Whether it returns `!`.
+    pub diverges: bool,
     pub is_deprecated: bool,
     /// False if its signature is one that no adapter could call.
     pub is_callable: bool,
@@ -76,9 +78,11 @@ impl<'a> Handler<'a> {
             })
             .collect();
         param::compare(&params, &settings, &mut errors);
+        let diverges =
+            matches!(&method.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
         let returns = match &method.output {
             // `!` cannot be named as a type, but becomes any.
-            ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => {
+            ReturnType::Type(_, ty) if !diverges => {
                 elide_lifetimes(ty.to_token_stream(), &lifetimes)
             }
             _ => quote_spanned!(method.ident.span()=> ()),
@@ -95,6 +99,7 @@ impl<'a> Handler<'a> {
             params,
             has_receiver: method.inputs.iter().any(Input::is_receiver),
             returns,
+            diverges,
             is_deprecated: attrs.is_deprecated,
             is_callable,
             errors,

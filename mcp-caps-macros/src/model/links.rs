@@ -26,6 +26,7 @@ pub fn resolve(block: &mut Block, scope: Scope) {
     block.handlers.retain(|handler| idents.insert(plain_name(handler.ident())));
     add_listers(block, scope);
     refuse_duplicates(&mut block.handlers);
+    find_askers(&mut block.handlers);
     if block.is_alone() {
         refuse_unknown_names(&mut block.handlers);
     }
@@ -51,6 +52,14 @@ fn add_listers(block: &mut Block, scope: Scope) {
     }
 }
 
+fn find_askers(handlers: &mut [Handler]) {
+    let askers = handlers.iter().filter(|it| it.role == Role::Asker && it.is_callable);
+    let returns: HashMap<_, _> = askers.map(|it| (it.ident(), it.returns.clone())).collect();
+    for param in handlers.iter_mut().flat_map(|handler| &mut handler.params) {
+        param.asker_returns = param.asker.as_ref().and_then(|name| returns.get(name)).cloned();
+    }
+}
+
 fn refuse_duplicates(handlers: &mut [Handler]) {
     let mut taken = HashMap::new();
     for handler in handlers {
@@ -69,7 +78,7 @@ fn refuse_duplicates(handlers: &mut [Handler]) {
                 "`{first}` already serves `{text}`, so clients could reach only one of them; change the URI of one"
             ),
             role => format!(
-                "`{first}` is already the {} `{text}`, so clients could reach only one of them; rename one",
+                "two {}s are named `{text}`, so clients could reach only one of them; rename this one or `fn {first}`",
                 role.word()
             ),
         };

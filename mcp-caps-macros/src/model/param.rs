@@ -1,6 +1,9 @@
 //! A handler's parameters. Which are handles is for the compiler to say, by their types.
 
-use mcp_caps_syntax::{check_header_name, check_prompt_name};
+use mcp_caps_syntax::{
+    check_header_name, check_prompt_name,
+    pattern::{Pattern, Unusable},
+};
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Lit, LitStr};
@@ -31,6 +34,8 @@ pub struct Param<'a> {
     pub rules: Rules,
     pub complete: Option<Complete>,
     pub asker: Option<Ident>,
+    /// The return type of that asker, if it is in this block.
+    pub asker_returns: Option<TokenStream>,
     /// Whether one of its attributes was refused, so that its name may not be the one meant.
     pub is_partial: bool,
 }
@@ -43,6 +48,8 @@ pub struct Rules {
     /// `min_len` and `max_len`.
     pub lengths: Vec<(Ident, TokenStream)>,
     pub pattern: Option<TokenStream>,
+    /// Whether only the feature `validate` can enforce the pattern.
+    pub needs_validator: bool,
     pub header: Option<LitStr>,
     pub flatten: bool,
 }
@@ -90,6 +97,7 @@ impl<'a> Param<'a> {
             rules: Rules::default(),
             complete: None,
             asker: None,
+            asker_returns: None,
             is_partial: false,
         };
         let given: Vec<_> = attrs.ours.iter().filter(|attr| attr.is_on).collect();
@@ -119,11 +127,13 @@ impl<'a> Param<'a> {
         if let Some(rename) = rename {
             self.name = rename.value();
         }
+        let (pattern, needs_validator) = options.read("pattern", errors, pattern).unzip();
         self.rules = Rules {
             default: options.read("default", errors, default),
             bounds: keyed(options, &["min", "max"], errors, |it| Number::new(it.expression()?)),
             lengths: keyed(options, &["min_len", "max_len"], errors, Opt::expression),
-            pattern: options.read("pattern", errors, pattern),
+            pattern,
+            needs_validator: needs_validator.unwrap_or(false),
             header: options.read("header", errors, |it| checked(it.text()?, check_header_name)),
             flatten: options.read("flatten", errors, Opt::flag).unwrap_or(false),
         };
@@ -234,18 +244,16 @@ fn default(option: &Opt) -> syn::Result<DefaultValue> {
     }
 }
 
-fn pattern(option: &Opt) -> syn::Result<TokenStream> {
-    if let Ok(text) = option.text()
-        && let Err(reason) = regex_lite::Regex::new(&text.value())
-    {
-        return Err(syn::Error::new(
-            text.span(),
-            format!(
-                "this pattern cannot be enforced ({reason}), so clients would be told of a rule that does not hold; mend it, without look-around, back-references or `\\p` classes"
-            ),
-        ));
-    }
-    option.expression()
+/// The pattern, and whether only the feature `validate` can enforce it.
+fn pattern(option: &Opt) -> syn::Result<(TokenStream, bool)> {
+    let Ok(text) = option.text() else { return Ok((option.expression()?, false)) };
+    let message = match Pattern::new(&text.value()) {
+        Ok(_) => return Ok((text.into_token_stream(), false)),
+        Err(Unusable::Beyond("look-around")) => "look-around cannot be matched in linear time, so clients would be told of a rule that is not enforced; write the pattern without it, or check this in the body".to_owned(),
+        Err(Unusable::Beyond(_)) => return Ok((text.into_token_stream(), true)),
+        Err(Unusable::Invalid(reason)) => format!("this pattern is unusable ({reason}), so clients may reject the tool; write it as a JavaScript regular expression, without slashes or flags"),
+    };
+    Err(syn::Error::new(text.span(), message))
 }
 
 impl Number {

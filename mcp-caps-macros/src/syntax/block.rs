@@ -1,6 +1,6 @@
 //! An impl block, parsed as far as its methods' signatures.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
     Attribute, Generics, LitStr, Path, ReturnType, Token, Type, Visibility, braced, parenthesized,
@@ -101,6 +101,13 @@ impl Parse for Impl {
 
 impl Parse for Item {
     fn parse(input: ParseStream) -> syn::Result<Self> {
+        // An `$item` of `macro_rules!` is one token, which hides where it ends.
+        if let Some((fragment, ..)) = input.cursor().group(Delimiter::None)
+            && let Ok(item) = syn::parse2(fragment.token_stream())
+        {
+            input.parse::<TokenTree>()?;
+            return Ok(item);
+        }
         let attrs = input.call(Attribute::parse_outer)?;
         let visibility: Visibility = input.parse()?;
         let is_constant = input.peek(Token![const]) && input.peek3(Token![:]);
@@ -113,7 +120,7 @@ impl Parse for Item {
         loop {
             let is_last = input.peek(Token![;]) || (is_macro && input.peek(Brace));
             input.parse::<TokenTree>()?.to_tokens(&mut tokens);
-            if is_last || input.is_empty() {
+            if is_last {
                 return Ok(Self::Other(tokens));
             }
         }

@@ -1,5 +1,44 @@
 //! The compile errors that need types or other blocks: trait bounds, and const fns that panic.
+//!
+//! Generated code calls each function in a constant of its own, spanned on the user's token, so
+//! that one failure hides no other. `#[track_caller]` keeps these files out of the report.
 
+mod clashes;
+mod declares;
 mod links;
+mod params;
+mod rules;
+mod whole;
 
-pub use links::{App, Asker, Completer, Handlers, Includes};
+pub use clashes::check_distinct;
+pub use declares::{check_claim, check_claims};
+pub use links::{App, Asker, Completer, Exports, Gives, Handlers, Includes, asked};
+pub use params::{Fact, check_asked, check_asker, check_param};
+pub use rules::{
+    Need, Probe, Unshaped, check_bounds, check_default, check_lengths, check_shape, check_validate,
+};
+pub use whole::{check_hidden, check_included, check_mentioned, check_not_empty};
+
+use crate::table::Text;
+
+type Message = Text<8192>;
+
+/// Fails the build with `pieces` put together.
+#[track_caller]
+const fn refuse(pieces: &[&str]) -> ! {
+    let mut message = Message::EMPTY;
+    each!(piece in pieces => { message.push(piece) });
+    panic!("{}", message.as_str())
+}
+
+/// `for` over a slice, which const code cannot have.
+macro_rules! each {
+    ($item:ident in $slice:expr => $body:block) => {
+        let mut rest: &[_] = $slice;
+        while let [$item, later @ ..] = rest {
+            rest = later;
+            $body
+        }
+    };
+}
+use each;

@@ -18,6 +18,6 @@ pub use returns::{
     ResourceReturn, ToolReturn,
 };
 pub use row::{Complete, Declares, Hints, Kind, Options, ParamRow, Row, TaskSupport};
-pub use server::{Block, Erased, Identity, Mount, Node, Server, downcast};
+pub use server::{Block, Erased, Folded, Identity, Mount, Node, Server, downcast};
 pub use text::Text;
 pub use values::{DefaultValue, bound, icon, icons};

@@ -48,25 +48,27 @@ impl Handle {
 }
 
 mod sealed {
-    pub trait Sealed<'a> {}
+    /// No other crate can name this. A supertrait would seal too, but would spoil the error.
+    pub struct Seal;
 }
 
 /// A type that a handler can take: an argument or a handle.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a handler's parameter",
     label = "neither an argument type nor a handle",
-    note = "an argument type needs `#[derive(serde::Deserialize, schemars::JsonSchema)]`"
+    note = "to tell clients what to send, and to read it, an argument type needs `#[derive(serde::Deserialize, schemars::JsonSchema)]`",
+    note = "handles, and all arguments but `&str`, are taken by value"
 )]
-pub trait Param<'a>: sealed::Sealed<'a> + Sized {
+pub trait Param<'a>: Sized {
+    const SEAL: sealed::Seal;
     const KIND: ParamKind;
 
     fn extract(call: Call<'a>, ident: &'static str) -> Result<Self, Error>;
 }
 
-impl<'a, T: Deserialize<'a> + JsonSchema> sealed::Sealed<'a> for T {}
-
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a> + JsonSchema> Param<'a> for T {
+    const SEAL: sealed::Seal = sealed::Seal;
     const KIND: ParamKind = ParamKind::Argument(TypeInfo::of::<T>());
 
     fn extract(call: Call<'a>, ident: &'static str) -> Result<Self, Error> {
@@ -76,10 +78,9 @@ impl<'a, T: Deserialize<'a> + JsonSchema> Param<'a> for T {
 
 macro_rules! handles {
     ($($handle:ident),*) => {$(
-        impl sealed::Sealed<'_> for $handle {}
-
         #[diagnostic::do_not_recommend]
         impl Param<'_> for $handle {
+            const SEAL: sealed::Seal = sealed::Seal;
             const KIND: ParamKind = ParamKind::Handle(Handle::$handle);
 
             fn extract(call: Call<'_>, _: &'static str) -> Result<Self, Error> {

@@ -11,7 +11,8 @@ use crate::{Content, Contents, Error, Json, Message, Page, Resource, schema::Typ
     message = "a tool cannot return `{Self}`",
     label = "clients could not be sent this",
     note = "return text, a number, `bool`, `()`, `Content` or `Vec<Content>`, each also in a `Result`",
-    note = "for a type of your own, return `Json<T>` and give it `#[derive(serde::Serialize, schemars::JsonSchema)]`"
+    note = "for a type of your own, return `Json<T>` and give it `#[derive(serde::Serialize, schemars::JsonSchema)]`",
+    note = "a `Result`'s error is `mcp_caps::Error`, a `String` or any `std::error::Error` that is `Send + Sync`"
 )]
 pub trait ToolReturn {
     const OUTPUT: Option<TypeInfo> = None;
@@ -21,7 +22,8 @@ pub trait ToolReturn {
 
 macro_rules! return_traits {
     ($($name:ident: $message:literal, $note:literal;)*) => {$(
-        #[diagnostic::on_unimplemented(message = $message, label = "clients could not be sent this", note = $note)]
+        #[diagnostic::on_unimplemented(message = $message, label = "clients could not be sent this", note = $note,
+            note = "a `Result`'s error is `mcp_caps::Error`, a `String` or any `std::error::Error` that is `Send + Sync`")]
         pub trait $name {
             fn into_outcome(self) -> Outcome;
         }
@@ -141,7 +143,7 @@ returns!(BackgroundReturn for () => |()| Reply::Nothing);
     note = "return `Result<T, mcp_caps::Error>`, where `T` is the type of the `#[ask]` parameter"
 )]
 pub trait AskerReturn {
-    type Answer: Send + 'static;
+    type Answer;
 
     fn into_outcome(self) -> Outcome;
 }

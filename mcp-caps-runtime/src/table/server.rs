@@ -1,4 +1,4 @@
-use std::{any::Any, sync::Arc};
+use std::{any::Any, marker::PhantomData, sync::Arc};
 
 use super::Row;
 use crate::{Capabilities, Icon, capabilities::CapabilitiesText};
@@ -31,6 +31,14 @@ pub trait Server: Send + Sync + Sized + 'static {
     fn erased(&self) -> &Erased {
         self
     }
+}
+
+/// Unlike the trait's own items, these do not repeat the error of a type that is not `Sync`.
+pub struct Folded<S>(PhantomData<S>);
+
+impl<S: Server> Folded<S> {
+    pub const CAPABILITIES: Capabilities = S::FOLDED;
+    pub const JSON: &'static str = S::FOLDED_TEXT.as_str();
 }
 
 #[diagnostic::do_not_recommend]

@@ -1,0 +1,196 @@
+//! Calls of the runtime's const checks, each spanned on the token that it is about.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+
+use super::{call_at, is_generic, number, row::row_name, values};
+use crate::{
+    model::{Block, DefaultValue, Handler, Head, Number, Param, Role, Server, plain_name},
+    syntax::{find_ident, names_variable},
+};
+
+pub struct Checks<'a> {
+    block: &'a Block<'a>,
+    calls: Vec<TokenStream>,
+}
+
+impl<'a> Checks<'a> {
+    pub fn of(block: &'a Block) -> Self {
+        let mut checks = Self { block, calls: Vec::new() };
+        match &block.head {
+            Head::Server(server) => checks.server(server),
+            Head::Handlers(Some(name)) => checks.add_whole(name, "check_included", quote!()),
+            Head::Handlers(None) => return checks,
+        }
+        block.handlers.iter().filter(|it| it.errors.is_empty()).for_each(|it| checks.handler(it));
+        checks
+    }
+
+    /// For a block that is not generic: constants, which even `cargo check` evaluates.
+    pub fn items(&self) -> Option<TokenStream> {
+        let (ty, calls) = (&self.block.item.self_ty, &self.calls);
+        (!is_generic(self.block.item)).then(|| quote!(type __This = #ty; #(const _: () = #calls;)*))
+    }
+
+    /// For a generic block: the body of a function, which is evaluated when that is instantiated.
+    pub fn statements(&self) -> Option<TokenStream> {
+        let calls = &self.calls;
+        is_generic(self.block.item).then(|| quote!(#(const { #calls };)*))
+    }
+
+    fn this(&self, span: Span) -> Ident {
+        Ident::new(if is_generic(self.block.item) { "Self" } else { "__This" }, span)
+    }
+
+    fn row(&self, handler: &Handler) -> TokenStream {
+        let (this, row) = (self.this(Span::call_site()), row_name(handler.ident()));
+        quote!(&#this::#row)
+    }
+
+    fn add(&mut self, at: impl ToTokens, function: &str, arguments: TokenStream) {
+        self.calls.push(call_at(at, function, None, arguments));
+    }
+
+    /// Adds a check that takes the server as its type parameter.
+    fn add_whole(&mut self, at: impl ToTokens, function: &str, arguments: TokenStream) {
+        let whole = match &self.block.head {
+            Head::Handlers(Some(name)) => {
+                let (this, number) = (self.this(name.span()), number(name));
+                quote_spanned!(name.span()=> <#this as __mcp::Includes<#number>>::Whole)
+            }
+            _ => self.this(Span::call_site()).into_token_stream(),
+        };
+        self.calls.push(call_at(at, function, Some(whole), arguments));
+    }
+
+    fn server(&mut self, server: &Server) {
+        self.add_whole(&self.block.item.self_ty, "check_not_empty", quote!());
+        if let Some(declares) = &server.declares {
+            for (claim, span) in &declares.claims {
+                self.add_whole(quote_spanned!(*span=> _), "check_claim", quote!(#claim));
+            }
+            let claims = declares.claims.iter().map(|(claim, _)| claim);
+            self.add_whole(&declares.keyword, "check_claims", quote!(&[#(#claims),*]));
+        }
+        let blocks = server.includes.iter().map(|name| ("block", name.to_token_stream()));
+        let mounts = server.mounts.iter().map(|mount| ("mount", mount.field.to_token_stream()));
+        let parts: Vec<_> = blocks.chain(mounts).collect();
+        let names: Vec<_> =
+            parts.iter().map(|(kind, name)| format!("the {kind} `{name}`")).collect();
+        for (place, (_, name)) in parts.iter().enumerate() {
+            let part = Literal::usize_unsuffixed(place + 1);
+            self.add_whole(
+                name,
+                "check_distinct",
+                quote!(#part, &["the `#[server]` block" #(, #names)*]),
+            );
+        }
+    }
+
+    fn handler(&mut self, handler: &Handler) {
+        let (row, settings) = (self.row(handler), &handler.settings);
+        if let Some(hidden) = &settings.hidden {
+            self.add_whole(hidden, "check_hidden", row.clone());
+        }
+        if let Some(schema) = settings.text("schema").or(settings.text("output_schema")) {
+            self.add(schema, "check_validate", quote!("a hand-written schema"));
+        }
+        let named_by = match handler.role {
+            Role::Completer => Some("complete"),
+            Role::Asker => Some("ask"),
+            _ => None,
+        };
+        if let Some(attribute) = named_by
+            && !self.block.mentions.contains(&plain_name(handler.ident()))
+        {
+            self.add_whole(handler.ident(), "check_mentioned", quote!(#row, #attribute));
+        }
+        if handler.role == Role::Asker {
+            self.add(handler.ident(), "check_asker", row.clone());
+        }
+        for (place, param) in handler.params.iter().enumerate() {
+            let place = Literal::usize_unsuffixed(place);
+            let subject = quote!(#row, #place);
+            if let Some(asker) = &param.asker {
+                self.add(asker, "check_asked", subject);
+                continue;
+            }
+            let facts = facts(handler, param);
+            self.add_whole(
+                param.input,
+                "check_param",
+                quote!(#subject, &[#(__mcp::Fact::#facts),*]),
+            );
+            self.shapes(handler.role, param, &subject);
+            self.rules(param, &subject);
+        }
+    }
+
+    fn shapes(&mut self, role: Role, param: &Param, subject: &TokenStream) {
+        let option = |keys: &[&str]| {
+            keys.iter().find_map(|key| param.options.get(key)).map(|it| it.to_token_stream())
+        };
+        let has_text_default = matches!(param.rules.default, Some(DefaultValue::Text(_)));
+        let needs = [
+            (quote!(Bounds), option(&["min", "max"])),
+            (quote!(Lengths), option(&["min_len", "max_len"])),
+            (quote!(Pattern), option(&["pattern"])),
+            (quote!(Header), option(&["header"])),
+            (quote!(TextDefault), option(&["default"]).filter(|_| has_text_default)),
+            (quote!(TypedText), (role == Role::Completer).then(|| param.ty.clone())),
+            (quote!(Cursor), (role == Role::Lister).then(|| param.ty.clone())),
+        ];
+        let ty = &param.ty;
+        for (need, at) in needs {
+            // `Self` cannot be named outside the impl, and is no type of the standard library.
+            if let Some(at) = at.filter(|_| find_ident(ty.clone(), "Self").is_none()) {
+                self.add(
+                    at,
+                    "check_shape",
+                    quote!(#subject, __mcp::Need::#need, __mcp::Probe::<#ty>::SHAPE),
+                );
+            }
+        }
+    }
+
+    fn rules(&mut self, param: &Param, subject: &TokenStream) {
+        let rules = &param.rules;
+        if rules.needs_validator {
+            self.add(&rules.pattern, "check_validate", quote!("a Unicode property in a pattern"));
+        }
+        if let [_, (max, _)] = &rules.bounds[..] {
+            self.add(max, "check_bounds", subject.clone());
+        }
+        if let [_, (max_len, _)] = &rules.lengths[..] {
+            self.add(max_len, "check_lengths", subject.clone());
+        }
+        if let Some(DefaultValue::Expression(value)) = &rules.default
+            && let Ok(number @ (Number::Int(_) | Number::Float(_))) = Number::new(value.clone())
+            && !rules.bounds.is_empty()
+        {
+            let default = values::bound(&number);
+            self.add(value, "check_default", quote!(#subject, #default));
+        }
+    }
+}
+
+fn facts(handler: &Handler, param: &Param) -> Vec<Ident> {
+    let is_used = param.is_bound
+        && !param.ident.starts_with('_')
+        && names_variable(handler.method.body.to_token_stream(), &param.ident);
+    let mut variables = handler.settings.template.iter().flat_map(|it| it.variables());
+    let facts = [
+        ("Unused", !is_used),
+        ("Nameless", !param.is_named()),
+        ("Described", !param.options.all().is_empty() || param.complete.is_some()),
+        ("InUri", variables.any(|variable| variable.name == param.name)),
+        ("OfCompleter", handler.role == Role::Completer),
+        ("OfLister", handler.role == Role::Lister),
+        ("OfAsker", handler.role == Role::Asker),
+    ];
+    facts
+        .iter()
+        .filter(|(_, holds)| *holds)
+        .map(|(fact, _)| Ident::new(fact, Span::call_site()))
+        .collect()
+}

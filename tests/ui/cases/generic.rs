@@ -1,0 +1,25 @@
+//! A generic server's const checks run once it is instantiated.
+
+use mcp_caps::prelude::*;
+
+struct Store<T>(T);
+
+#[server(include(more), declares(tools, prompts, logging))]
+impl<T: ToString> Store<T> {
+    /// Get.
+    #[tool]
+    fn get(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+#[handlers(more)]
+impl<T: ToString> Store<T> {
+    /// Put.
+    #[tool]
+    fn put(_log: Log) {}
+}
+
+fn main() {
+    mcp_caps::run(Store(1));
+}

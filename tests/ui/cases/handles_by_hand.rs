@@ -1,0 +1,6 @@
+use mcp_caps::prelude::*;
+
+fn main() {
+    let _ = Log {};
+    let _: ResourceUpdates = Default::default();
+}

@@ -1,0 +1,92 @@
+use mcp_caps::{Error, prelude::*};
+
+struct UnknownNames;
+
+#[server]
+impl UnknownNames {
+    /// Misspelt, which does not also make `titles` unused.
+    #[prompt]
+    fn summarize(#[complete(title)] title: String) -> String { title }
+
+    #[completer]
+    fn titles(_typed: &str) -> Vec<String> { Vec::new() }
+
+    /// No such asker.
+    #[tool]
+    fn delete(#[ask(confirm)] _sure: bool) {}
+
+    /// Not a `ui://` resource.
+    #[tool(ui = page)]
+    fn chart() {}
+
+    #[resource("https://example.com/chart")]
+    fn page() -> &'static str { "" }
+
+    /// A template.
+    #[tool(ui = themed)]
+    fn table() {}
+
+    #[resource("ui://table/{theme}")]
+    fn themed(theme: String) -> String { theme }
+}
+
+struct Unnamed;
+
+#[server]
+impl Unnamed {
+    /// Names neither.
+    #[prompt]
+    fn summarize(title: String) -> String { title }
+
+    #[completer]
+    fn titles(_typed: &str) -> Vec<String> { Vec::new() }
+
+    #[asker]
+    async fn confirm(_ask: Ask) -> Result<bool, Error> { Ok(true) }
+}
+
+struct Signatures;
+
+#[server]
+impl Signatures {
+    /// Completes.
+    #[prompt]
+    fn summarize(#[complete(ids)] id: String) -> String { id }
+
+    #[completer]
+    fn ids(_typed: u32, _folder: &str) -> Vec<String> { Vec::new() }
+
+    /// The asker takes `table`.
+    #[tool]
+    fn drop_table(_name: String, #[ask(confirm)] _sure: bool) {}
+
+    /// The asker gives a `bool`.
+    #[tool]
+    fn rename(_table: String, #[ask(confirm)] _name: String) {}
+
+    #[asker]
+    async fn confirm(_ask: Ask, _table: String) -> Result<bool, Error> { Ok(true) }
+
+    /// Its askers are broken, and it is not.
+    #[tool]
+    fn wipe(#[ask(plain)] _a: bool, #[ask(infallible)] _b: bool, #[ask(silent)] _c: bool) {}
+
+    #[asker]
+    fn plain(_ask: Ask) -> Result<bool, Error> { Ok(true) }
+
+    #[asker]
+    async fn infallible(_ask: Ask) -> bool { true }
+
+    #[asker]
+    async fn silent() -> Result<bool, Error> { Ok(true) }
+
+    /// Not an argument.
+    #[tool]
+    fn copy(_table: String, #[ask(confirm)] #[arg(default)] _sure: bool) {}
+}
+
+fn main() {
+    mcp_caps::run(UnknownNames);
+    mcp_caps::run(Unnamed);
+    mcp_caps::run(Signatures);
+}

@@ -1,0 +1,25 @@
+//! Runs the cases, and holds a server for them to mount from another crate.
+
+/// `mcp-caps` under another name.
+pub use mcp_caps as framework;
+
+/// Has the tool `log`.
+pub struct Git;
+
+#[mcp_caps::server]
+impl Git {
+    /// Show the history.
+    #[tool]
+    fn log(&self) -> &'static str {
+        "first commit"
+    }
+}
+
+/// `TRYBUILD=overwrite` rewrites the snapshots. Their passing twins are in `tests/macros`.
+#[test]
+fn each_mistake_is_one_error() {
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("cases/*.rs");
+    // With a passing case, trybuild builds and does not just check: generic servers need that.
+    cases.pass("renamed_crate.rs");
+}
