@@ -49,7 +49,7 @@ impl Exchange<'_> {
         let cancellable = if self.revision.is_stateless() { job.requests.as_slice() } else { &[] };
         let mut audience =
             Audience { requests: cancellable.to_vec(), outbox: outbox.clone(), answered: None };
-        let mut answer = self.to_its_end(job);
+        let mut answer = self.outliving_client(job);
         let first = poll_fn(|cx| match Pin::new(&mut answer).poll(cx) {
             Poll::Ready(response) => Poll::Ready(Some(response)),
             Poll::Pending => {
@@ -67,7 +67,7 @@ impl Exchange<'_> {
     }
 
     /// The job's answer, which outlives its client, keeps its session and heeds the server's stop.
-    fn to_its_end(&mut self, mut job: Job) -> RunsOn<Option<Response>> {
+    fn outliving_client(&mut self, mut job: Job) -> RunsOn<Option<Response>> {
         let (engine, visit) = (self.endpoint.engine().clone(), self.visit.take());
         RunsOn::new(Box::pin(async move {
             let _visit = visit;
