@@ -93,7 +93,9 @@ impl Job {
     pub(super) fn start(inquiry: &Inquiry<'_>, work: Work) -> Result<Self, Error> {
         let engine = inquiry.engine.clone();
         let limit = engine.shared.limits.requests_in_flight;
-        if engine.running.count() >= limit {
+        // A task's cancellation or answer has room of its own, so a full server still takes it.
+        let is_signal = matches!(&work, Work::Task(task) if task.is_signal());
+        if engine.running.count() >= limit.saturating_mul(if is_signal { 2 } else { 1 }) {
             return Err(Error::busy(format!(
                 "The server has its limit of {limit} requests in flight"
             )));

@@ -137,10 +137,21 @@ impl<T: Serialize> MethodReturn for Json<T> {
 
 returns!(BackgroundReturn for () => |()| Reply::Nothing);
 
-#[diagnostic::on_unimplemented(
-    message = "an asker cannot return `{Self}`",
-    label = "a question can end the request, so this must be a `Result`",
-    note = "return `Result<T, mcp_caps::Error>`, where `T` is the type of the `#[ask]` parameter"
+#[cfg_attr(
+    feature = "ask",
+    diagnostic::on_unimplemented(
+        message = "an asker cannot return `{Self}`",
+        label = "a question can end the request, so this must be a `Result`",
+        note = "return `Result<T, mcp_caps::Error>`, where `T` is the type of the `#[ask]` parameter"
+    )
+)]
+#[cfg_attr(
+    not(feature = "ask"),
+    diagnostic::on_unimplemented(
+        message = "an `#[asker]` needs the feature `ask` of mcp-caps",
+        label = "this build cannot ask the client",
+        note = "turn it on with `cargo add mcp-caps --features ask`"
+    )
 )]
 pub trait AskerReturn {
     type Answer;
@@ -148,6 +159,7 @@ pub trait AskerReturn {
     fn into_outcome(self) -> Outcome;
 }
 
+#[cfg(feature = "ask")]
 #[diagnostic::do_not_recommend]
 impl<T: Send + 'static, E: Into<Error>> AskerReturn for Result<T, E> {
     type Answer = T;

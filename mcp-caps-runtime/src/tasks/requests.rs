@@ -43,6 +43,10 @@ impl TaskRequest {
         }
     }
 
+    pub fn is_signal(&self) -> bool {
+        self.signal.is_some()
+    }
+
     pub async fn run(self, engine: &Arc<Engine>, request: &Request) -> Result<Response, Error> {
         let running = engine.tasks.running(&self.id);
         let record = match &running {
@@ -52,7 +56,7 @@ impl TaskRequest {
         let is_visible =
             |it: &Record| it.owner == request.origin.principal() && it.expiry() > Moment::now();
         let mut record = record.filter(is_visible).ok_or_else(unknown_task)?;
-        let is_read = self.signal.is_none();
+        let is_read = !self.is_signal();
         match running {
             Some(task) => self.signal.into_iter().for_each(|signal| task.signal(signal)),
             None if record.is_finished() => {}

@@ -222,6 +222,17 @@ async fn a_hand_written_form_keeps_each_kind_of_choice() {
 }
 
 #[tokio::test]
+async fn a_sets_default_has_one_order_so_that_its_question_never_changes() {
+    let form = |default| {
+        let items = json!({ "type": "string", "enum": ["z", "a"] });
+        let set = json!({ "type": "array", "items": items, "default": default });
+        json!({ "type": "object", "properties": { "set": set } })
+    };
+    let call = json!({ "name": "fill", "arguments": { "schema": form(["a", "z"]) } });
+    assert_eq!(shown(Revision::LATEST, call).await["requestedSchema"], form(["z", "a"]));
+}
+
+#[tokio::test]
 async fn what_a_form_cannot_hold_is_named() {
     for (field, reason) in [
         (json!({ "type": "object" }), "is not text, a number"),

@@ -242,6 +242,20 @@ async fn cancelling_settles_the_task_and_stops_its_tool() {
 }
 
 #[tokio::test]
+async fn a_full_server_still_takes_answers_and_cancellations() {
+    let limits = Limits { requests_in_flight: 1, ..Limits::default() };
+    let mut client = connect(Builder::new(Works::default()).limits(limits)).await;
+    let mut task = start(&mut client, "wait", json!({})).await;
+    let mut plain = support::connect(client.instance(), Revision::LATEST).await;
+    plain.start("tools/call", json!({ "name": "read" }));
+    assert_eq!(client.request("tasks/get", task.clone()).await.unwrap_err().code, -31000);
+    task["inputResponses"] = json!({});
+    for method in ["tasks/update", "tasks/cancel"] {
+        acknowledged(&mut client, method, task.clone()).await;
+    }
+}
+
+#[tokio::test]
 async fn a_finished_task_does_not_change() {
     let mut client = connect(Works::default()).await;
     let task = start(&mut client, "end", json!({ "how": "well" })).await;

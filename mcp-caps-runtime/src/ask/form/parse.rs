@@ -70,13 +70,19 @@ impl Field {
     fn parse(name: &str, schema: &Value, is_required: bool) -> Result<Self, String> {
         let named = |reason: String| format!("`{name}` {reason}");
         let (keywords, _) = without_null(schema).ok_or_else(|| named(NOT_FLAT.into()))?;
+        let input = Input::parse(&keywords).map_err(named)?;
+        let mut default = keywords.get("default").filter(|it| !it.is_null()).cloned();
+        // A `HashSet` has a new order each time, which would make this a new question on replay.
+        if let (Input::Many(choices, _), Some(Value::Array(chosen))) = (&input, &mut default) {
+            chosen.sort_by_key(|value| choices.options.iter().position(|it| *value == it.value));
+        }
         Ok(Self {
             name: name.to_owned(),
             title: text(&keywords, "title"),
             description: text(&keywords, "description"),
-            default: keywords.get("default").filter(|it| !it.is_null()).cloned(),
+            default,
             is_required,
-            input: Input::parse(&keywords).map_err(named)?,
+            input,
         })
     }
 }
