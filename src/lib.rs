@@ -43,3 +43,7 @@ mod composition {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/extensions.md")]
 mod extensions {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/testing.md")]
+mod testing_guide {}

@@ -25,6 +25,7 @@ pub struct Row {
 
 /// What a handler is to clients.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::manual_non_exhaustive, reason = "generated code uses the hidden variant")]
 pub enum Kind {
     /// A `#[tool]`.
     Tool,

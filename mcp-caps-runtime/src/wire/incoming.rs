@@ -45,7 +45,7 @@ impl Deref for Text<'_> {
 }
 
 /// One line or HTTP body.
-#[expect(
+#[allow(
     clippy::large_enum_variant,
     reason = "it lives briefly on the stack; a box would cost more"
 )]

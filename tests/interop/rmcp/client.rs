@@ -53,6 +53,7 @@ async fn over_stdio() -> Result<()> {
 #[tokio::test]
 async fn over_http() -> Result<()> {
     // In a build of the whole workspace, reqwest has TLS and refuses to start without a provider.
+    #[allow(deprecated, reason = "no TLS is spoken here, and ring builds fastest")]
     rustls::crypto::ring::default_provider().install_default().expect("it is the first");
     for revision in REVISIONS {
         let mut server = notes().args(["--http", "0"]).stderr(Stdio::piped()).spawn()?;
