@@ -31,7 +31,15 @@ impl Validator {
         // This engine runs in linear time; the default one backtracks.
         let patterns = jsonschema::PatternOptions::regex();
         let built = jsonschema::options().offline().with_pattern_options(patterns).build(schema);
-        built.map(Self).map_err(|error| SchemaError(format!("{what} cannot be enforced: {error}")))
+        built.map(Self).map_err(|error| {
+            let hint = match error.kind() {
+                jsonschema::error::ValidationErrorKind::Format { format } if format == "regex" => {
+                    " that can be matched in linear time, without look-around or back-references"
+                }
+                _ => "",
+            };
+            SchemaError(format!("{what} cannot be enforced: {error}{hint}"))
+        })
     }
 
     pub fn check(&self, tape: &Tape, at: At) -> Result<(), Refusal> {

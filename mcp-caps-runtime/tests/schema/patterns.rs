@@ -68,7 +68,7 @@ fn other_dialects_are_refused() {
 fn unicode_properties_need_the_validator() {
     if cfg!(feature = "validate") {
         assert!(matches(r"^\p{L}+$", "été") && !matches(r"^\p{L}+$", "1"));
-        assert!(why_no_schema(&matching("a(?<!b)c")).contains("cannot be enforced"));
+        assert!(why_no_schema(&matching("a(?<!b)c")).contains("in linear time"));
     } else {
         assert!(why_no_schema(&matching(r"^\p{L}+$")).contains("feature `validate`"));
     }
