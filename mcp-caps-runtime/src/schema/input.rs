@@ -7,14 +7,11 @@ use super::{
     arguments::Slot,
     check::{Compiler, Graph, Id, Walk},
     headers,
-    json::{At, Tape, Token},
+    json::{At, MAX_DEPTH, Tape, Token},
     served::{self, Ordered},
     shape::{Root, Taken, listed, remove_notes},
     validator::{Validator, WRITTEN},
 };
-
-/// Deserialising recurses, so no setting may let arguments nest deeper than this.
-const MAX_DEPTH: usize = 127;
 
 /// An argument as a prompt lists it.
 pub struct Property {
@@ -144,7 +141,7 @@ impl Input {
         &self.headers
     }
 
-    /// Checks a request's `arguments`, which must be valid JSON. The object itself is one level.
+    /// Checks a request's `arguments`. The object itself is one level.
     pub fn accept(&self, json: Option<&str>, max_depth: usize) -> Result<Arguments, Refusal> {
         let max_depth = max_depth.clamp(1, MAX_DEPTH);
         let mut tape = Tape::default();
@@ -156,7 +153,7 @@ impl Input {
                 Source::Key { name, default, keeps_null } => {
                     let is_given = |&at: &At| *keeps_null || !matches!(tape.token(at), Token::Null);
                     let at = match (tape.member(sent, name).filter(is_given), default) {
-                        (None, Some(default)) => Some(tape.read(default, usize::MAX)?),
+                        (None, Some(default)) => Some(tape.read(default, MAX_DEPTH)?),
                         (at, _) => at,
                     };
                     (Some(*name), at)

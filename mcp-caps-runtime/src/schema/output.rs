@@ -6,15 +6,12 @@ use serde_json::{Value, json, value::RawValue};
 use super::{
     Refusal, SchemaError, TypeInfo,
     check::{Compiler, Graph, Id, Walk},
-    json::Tape,
+    json::{MAX_DEPTH, Tape},
     kinds::Kinds,
     served,
     shape::{generator, remove_notes, tidy, visit},
     validator::{Validator, WRITTEN},
 };
-
-/// Checking recurses, and most JSON parsers give up well before this.
-const MAX_DEPTH: usize = 256;
 
 pub struct Output {
     plain: Box<RawValue>,
@@ -63,7 +60,7 @@ impl Output {
         self.wrapped.as_ref().filter(|_| wrapped).unwrap_or(&self.plain)
     }
 
-    /// Checks a result, which must be valid JSON and not yet wrapped.
+    /// Checks a result, which is not yet wrapped.
     pub fn check(&self, json: &str) -> Result<(), Refusal> {
         let mut tape = Tape::default();
         let at = tape.read(json, MAX_DEPTH)?;

@@ -39,7 +39,7 @@ impl Serialize for Properties<'_> {
 
 /// A hand-written schema, parsed and as it is served.
 ///
-/// Only the space between its tokens goes, because a line break would end a stdio message.
+/// Only its line breaks and indents go, because a line break would end a stdio message.
 pub fn written(json: &str) -> Result<(Value, Box<RawValue>), SchemaError> {
     let json = json.trim_start_matches('\u{feff}');
     let not_json = |error| SchemaError(format!("the hand-written schema is not JSON: {error}"));
@@ -47,12 +47,6 @@ pub fn written(json: &str) -> Result<(Value, Box<RawValue>), SchemaError> {
     if !schema.is_object() {
         return Err(SchemaError("a hand-written schema must be a JSON object".into()));
     }
-    let (mut in_string, mut is_escaped) = (false, false);
-    let mut compact = json.to_owned();
-    compact.retain(|next| {
-        in_string ^= next == '"' && !is_escaped;
-        is_escaped = next == '\\' && !is_escaped;
-        in_string || !next.is_ascii_whitespace()
-    });
+    let compact = json.split(['\r', '\n']).map(str::trim_ascii).collect();
     Ok((schema, RawValue::from_string(compact).map_err(not_json)?))
 }

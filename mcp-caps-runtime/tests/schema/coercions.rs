@@ -39,12 +39,12 @@ fn numbers_are_never_rounded_or_clamped() {
     assert_eq!(refusal::<u8>(r#""seven""#), format!(r#"{expected} "seven""#));
     assert_eq!(refusal::<u8>("-1"), format!("{expected} -1, which breaks `minimum`"));
     assert_eq!(refusal::<u8>("300"), format!("{expected} 300, which breaks `maximum`"));
-    for sent in ["7.0000000000000000001", "1e-400", "1e400", "1e99999999999", r#""""#, r#""0x7""#] {
+    for sent in ["7.0000000000000000001", "1e-400", "1e300", r#""""#, r#""0x7""#] {
         assert!(refusal::<u8>(sent).starts_with(expected), "{sent}");
     }
     let wide = "`x`: expected an integer from 0 to 4294967295, got 4294967296";
     assert_eq!(refusal::<u32>("4294967296"), wide);
-    assert!(refusal::<f64>("1e400").starts_with("`x`: expected f64"));
+    assert!(refusal::<Vec<f64>>("[1e400]").starts_with("`x[0]`: number out of range"));
     assert!(refusal::<Expression>(r#"{"op":"Number","value":1e300}"#).starts_with("`x.value`"));
     assert!(send::<f64>(r#""NaN""#).is_err());
 }
@@ -124,7 +124,7 @@ fn borrowed_text_is_decoded() {
     let arguments = input_of::<Vec<&str>>().accept(Some(sent), DEPTH).unwrap();
     assert_eq!(arguments.get::<Vec<&str>>("x").unwrap(), ["a\"\né😀/é"]);
     for half in [r#""\ud83d""#, r#""\ude00x""#, r#""\ud83d\u0041""#] {
-        assert!(refusal::<String>(half).contains("surrogate"), "{half}");
+        assert!(refusal::<String>(half).contains("hex escape"), "{half}");
     }
     assert_eq!(Arguments::single("typed", json!("\"")).get::<&str>("typed").unwrap(), "\"");
 }

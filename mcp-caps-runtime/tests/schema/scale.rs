@@ -38,7 +38,7 @@ fn what_would_take_serde_exponential_time_is_refused() {
     let chain = |levels| nested(r#"{"right":1,"next":"#, "0", "}", levels);
     assert!(send::<Chain>(&chain(8)).is_ok());
     assert!(refusal::<Chain>(&chain(90)).contains("several types"));
-    assert!(results::output::<Chain>().check(&chain(250)).is_ok());
+    assert!(results::output::<Chain>().check(&chain(120)).is_ok());
 }
 
 #[test]

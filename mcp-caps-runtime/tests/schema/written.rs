@@ -27,7 +27,7 @@ mod enforced {
     #[test]
     fn they_are_served_as_written_on_one_line() {
         let written = "\u{feff}{\r\n \"type\": \"object\", \"title\": \"a \\\" b\\\\\",\n \"nullable\": 1.0 }\n";
-        let served = r#"{"type":"object","title":"a \" b\\","nullable":1.0}"#;
+        let served = r#"{"type": "object", "title": "a \" b\\","nullable": 1.0 }"#;
         assert_eq!(Input::written(written, &[]).unwrap().schema().get(), served);
     }
 

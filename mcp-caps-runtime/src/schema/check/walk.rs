@@ -5,8 +5,6 @@ use std::{
     collections::{BTreeMap, HashSet},
 };
 
-use serde::de::IgnoredAny;
-
 use super::{Checked, Fault, Graph, Id, Members, Node, Problem, Rule};
 use crate::schema::{
     Bound, Refusal,
@@ -155,15 +153,12 @@ impl<'g, 't> Walk<'g, 't> {
         if let Some(&known) = self.parsed.get(&at) {
             return Ok(known);
         }
-        let mut source = None;
-        if serde_json::from_str::<IgnoredAny>(text).is_ok() {
-            let depth_left = self.max_depth.unwrap_or(0).saturating_sub(mode.depth);
-            match self.tape.read_text(at, depth_left) {
-                Ok(read) => source = Some(read),
-                Err(Unreadable::Depth) => Fault::of(node, at, Problem::TooDeep)?,
-                Err(_) => {}
-            }
-        }
+        let depth_left = self.max_depth.unwrap_or(0).saturating_sub(mode.depth);
+        let source = match self.tape.read_text(at, depth_left) {
+            Ok(read) => Some(read),
+            Err(Unreadable::TooDeep) => Fault::of(node, at, Problem::TooDeep).map(|()| None)?,
+            Err(Unreadable::Other(_)) => None,
+        };
         if self.open_trials > 0 {
             self.parsed.insert(at, source);
         }

@@ -10,7 +10,7 @@ mod write;
 
 pub use de::Reader;
 pub use number::Digits;
-pub use read::Unreadable;
+pub use read::{MAX_DEPTH, Unreadable};
 
 use super::{error::Step, kinds::Kinds};
 
@@ -47,7 +47,7 @@ pub enum Token {
     Dropped,
 }
 
-/// Any number of JSON values. Strings are kept decoded, and numbers as they were written.
+/// Any number of JSON values. Strings are kept decoded, and numbers as text.
 #[derive(Default)]
 pub struct Tape {
     text: String,

@@ -1,185 +1,244 @@
-//! From JSON text to tokens.
+//! Fills a tape from what serde_json parses.
 
-use memchr::memchr2;
-use serde_json::Value;
+use std::fmt::{self, Write};
 
-use super::{At, Span, Tape, Token};
+use serde::{
+    Deserialize,
+    de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::{Value, value::RawValue};
+
+use super::{At, Span, Tape, Token, Turn};
 use crate::schema::Refusal;
 
+/// serde_json goes no deeper.
+pub const MAX_DEPTH: usize = 127;
 /// Leaves room in a `u32` for what is added when strings are read as JSON.
-const MAX_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 29;
 
 pub enum Unreadable {
-    Syntax,
-    Length,
-    Depth,
-    Surrogate,
+    TooDeep,
+    Other(Refusal),
 }
 
 impl Tape {
     /// Adds a value, whose lists and objects may nest `max_depth` deep.
-    ///
-    /// `json` must have passed serde_json: other text does no harm, but is not always noticed.
     pub fn read(&mut self, json: &str, max_depth: usize) -> Result<At, Refusal> {
-        self.scan(json, max_depth).map_err(|unreadable| match unreadable {
-            Unreadable::Syntax => Refusal::new("the text is not JSON"),
-            Unreadable::Length => Refusal::new("the JSON is longer than 1 GiB"),
-            Unreadable::Depth => {
+        self.parse(json, max_depth).map_err(|unreadable| match unreadable {
+            Unreadable::TooDeep => {
                 Refusal::new(format_args!("the nesting is deeper than {max_depth} levels"))
             }
-            Unreadable::Surrogate => {
-                Refusal::new("a string has a `\\u` escape for half of a surrogate pair")
-            }
+            Unreadable::Other(refusal) => refusal,
         })
     }
 
     /// Adds the value that a string on the tape spells.
     pub fn read_text(&mut self, string: At, max_depth: usize) -> Result<At, Unreadable> {
         let json = self.text(string).to_owned();
-        self.scan(&json, max_depth)
-    }
-
-    fn scan(&mut self, json: &str, max_depth: usize) -> Result<At, Unreadable> {
-        if json.len() > MAX_BYTES {
-            return Err(Unreadable::Length);
-        }
-        self.text.reserve(json.len());
-        self.tokens.reserve((json.len() / 3 + 1).min(64));
-        let at = self.end();
-        Scanner { tape: self, json, place: 0 }.value(max_depth).map(|()| at)
+        self.parse(&json, max_depth)
     }
 
     /// Adds a value that the server made itself.
     pub fn add(&mut self, value: &Value) -> At {
-        self.read(&value.to_string(), usize::MAX).expect("a `Value` is written as JSON")
+        let at = self.end();
+        Filler::new(self, usize::MAX).deserialize(value).expect("any `Value` can be visited");
+        at
     }
-}
 
-struct Scanner<'a> {
-    tape: &'a mut Tape,
-    json: &'a str,
-    place: usize,
-}
-
-impl Scanner<'_> {
-    /// The next byte that matters. In valid JSON, commas and colons do not.
-    #[inline]
-    fn peek(&mut self) -> Result<u8, Unreadable> {
-        loop {
-            match self.json.as_bytes().get(self.place) {
-                Some(b' ' | b'\t' | b'\n' | b'\r' | b',' | b':') => self.place += 1,
-                byte => return byte.copied().ok_or(Unreadable::Syntax),
-            }
+    fn parse(&mut self, json: &str, max_depth: usize) -> Result<At, Unreadable> {
+        if json.len() > MAX_BYTES {
+            return Err(Unreadable::Other(Refusal::new("the JSON is longer than 512 MiB")));
         }
+        self.text.reserve(json.len());
+        self.tokens.reserve((json.len() / 3 + 1).min(64));
+        let at = self.end();
+        let parser = || serde_json::Deserializer::from_str(json);
+        let (mut filler, mut first) = (Filler::new(self, max_depth), parser());
+        let mut parsed = filler.deserialize(&mut first).and_then(|()| first.end());
+        let Filler { is_too_deep, may_have_rounded, trail, .. } = filler;
+        if parsed.is_ok() && may_have_rounded {
+            parsed = Restorer { tape: self, next: at }.deserialize(&mut parser());
+        }
+        parsed.map(|()| at).map_err(|error| match is_too_deep {
+            true => Unreadable::TooDeep,
+            false => Unreadable::Other(Refusal::at(self.path(&trail), &error.to_string())),
+        })
     }
 
-    fn value(&mut self, depth_left: usize) -> Result<(), Unreadable> {
-        let token = match self.peek()? {
-            b'"' => self.string()?,
-            b'-' | b'0'..=b'9' => self.number(),
-            b't' => self.word("true", Token::Bool(true))?,
-            b'f' => self.word("false", Token::Bool(false))?,
-            b'n' => self.word("null", Token::Null)?,
-            b'[' => return self.container(b']', depth_left),
-            b'{' => return self.container(b'}', depth_left),
-            _ => return Err(Unreadable::Syntax),
-        };
+    #[inline]
+    fn keep(&mut self, write: impl FnOnce(&mut String)) -> Span {
+        let start = self.text.len() as u32;
+        write(&mut self.text);
+        Span { start, end: self.text.len() as u32 }
+    }
+
+    fn keep_number(&mut self, written: &str) -> Token {
+        let span = self.keep(|text| text.push_str(written));
+        if written.contains(['.', 'e', 'E']) { Token::Decimal(span) } else { Token::Integer(span) }
+    }
+}
+
+struct Filler<'a> {
+    tape: &'a mut Tape,
+    depth_left: usize,
+    is_too_deep: bool,
+    /// A float came out whole, so only its text can tell whether it is an integer, and which.
+    may_have_rounded: bool,
+    /// The map being read is how serde_json's `arbitrary_precision` hands over a number.
+    is_in_number: bool,
+    /// The way to an error.
+    trail: Vec<Turn>,
+}
+
+impl<'a> Filler<'a> {
+    fn new(tape: &'a mut Tape, depth_left: usize) -> Self {
+        let (is_too_deep, may_have_rounded, is_in_number) = (false, false, false);
+        Self { tape, depth_left, is_too_deep, may_have_rounded, is_in_number, trail: Vec::new() }
+    }
+
+    #[inline]
+    fn push<E>(&mut self, token: Token) -> Result<(), E> {
         self.tape.tokens.push(token);
         Ok(())
     }
 
-    fn container(&mut self, closer: u8, depth_left: usize) -> Result<(), Unreadable> {
-        let depth_left = depth_left.checked_sub(1).ok_or(Unreadable::Depth)?;
-        let at = self.tape.tokens.len();
-        self.tape.tokens.push(Token::Null);
-        self.place += 1;
-        let mut len = 0;
-        while self.peek()? != closer {
-            self.value(depth_left)?;
-            len += 1;
+    fn push_number<E>(
+        &mut self,
+        token: fn(Span) -> Token,
+        number: impl fmt::Debug,
+    ) -> Result<(), E> {
+        let span = self.tape.keep(|text| _ = write!(text, "{number:?}"));
+        self.push(token(span))
+    }
+
+    /// Holds the place of a list's or an object's token.
+    fn open<E: de::Error>(&mut self) -> Result<usize, E> {
+        self.is_too_deep = self.depth_left == 0;
+        self.depth_left = self.depth_left.checked_sub(1).ok_or_else(|| E::custom("too deep"))?;
+        self.push(Token::Null).map(|()| self.tape.tokens.len() - 1)
+    }
+
+    fn close<E>(&mut self, place: usize, token: Token) -> Result<(), E> {
+        self.depth_left += 1;
+        self.tape.tokens[place] = token;
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Filler<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Filler<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.push(Token::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.push(Token::Bool(value))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        self.push_number(Token::Integer, value)
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.push_number(Token::Integer, value)
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.may_have_rounded |= value.fract() == 0.0;
+        self.push_number(Token::Decimal, value)
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<(), E> {
+        let span = self.tape.keep(|text| text.push_str(value));
+        self.push(Token::Text(span))
+    }
+
+    /// Strings are lent. Only a number's digits come owned.
+    fn visit_string<E>(self, digits: String) -> Result<(), E> {
+        self.is_in_number = true;
+        let token = self.tape.keep_number(&digits);
+        self.push(token)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let (place, mut len) = (self.open()?, 0);
+        loop {
+            let item = items.next_element_seed(&mut *self);
+            match item.inspect_err(|_| self.trail.push(Turn::Index(len as usize)))? {
+                Some(()) => len += 1,
+                None => return self.close(place, Token::List { len, end: self.tape.end() }),
+            }
         }
-        self.place += 1;
-        let end = self.tape.end();
-        self.tape.tokens[at] = match closer {
-            b']' => Token::List { len, end },
-            _ if len % 2 == 0 => Token::Object { end },
-            _ => return Err(Unreadable::Syntax),
-        };
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        let place = self.open()?;
+        while members.next_key_seed(&mut *self)?.is_some() {
+            let key = Turn::Key(self.tape.end() - 1);
+            members.next_value_seed(&mut *self).inspect_err(|_| self.trail.push(key))?;
+            if std::mem::take(&mut self.is_in_number) {
+                let number = self.tape.token(self.tape.end() - 1);
+                self.tape.tokens.truncate(place + 1);
+                return self.close(place, number);
+            }
+        }
+        self.close(place, Token::Object { end: self.tape.end() })
+    }
+}
+
+/// Goes through the same JSON again, and gives each float the text that it was written as.
+struct Restorer<'a> {
+    tape: &'a mut Tape,
+    next: At,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Restorer<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        let at = self.next;
+        self.next += 1;
+        match self.tape.token(at) {
+            Token::List { .. } | Token::Object { .. } => deserializer.deserialize_any(self),
+            Token::Decimal(_) => {
+                let token = self.tape.keep_number(<&RawValue>::deserialize(deserializer)?.get());
+                self.tape.replace(at, token);
+                Ok(())
+            }
+            _ => IgnoredAny::deserialize(deserializer).map(drop),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Restorer<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array or an object")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(&mut *self)?.is_some() {}
         Ok(())
     }
 
-    fn word(&mut self, word: &str, token: Token) -> Result<Token, Unreadable> {
-        let is_there = self.json[self.place..].starts_with(word);
-        self.place += word.len();
-        is_there.then_some(token).ok_or(Unreadable::Syntax)
-    }
-
-    /// Copies the next `len` bytes to the tape.
-    #[inline]
-    fn keep(&mut self, len: usize) {
-        self.tape.text.push_str(&self.json[self.place..self.place + len]);
-        self.place += len;
-    }
-
-    fn since(&self, start: usize) -> Span {
-        Span { start: start as u32, end: self.tape.text.len() as u32 }
-    }
-
-    fn number(&mut self) -> Token {
-        let (mut len, mut is_decimal) = (0, false);
-        for byte in &self.json.as_bytes()[self.place..] {
-            match byte {
-                b'0'..=b'9' | b'-' => {}
-                b'.' | b'e' | b'E' | b'+' => is_decimal = true,
-                _ => break,
-            }
-            len += 1;
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        while members.next_key_seed(&mut *self)?.is_some() {
+            members.next_value_seed(&mut *self)?;
         }
-        let start = self.tape.text.len();
-        self.keep(len);
-        let span = self.since(start);
-        if is_decimal { Token::Decimal(span) } else { Token::Integer(span) }
-    }
-
-    fn string(&mut self) -> Result<Token, Unreadable> {
-        let start = self.tape.text.len();
-        self.place += 1;
-        loop {
-            let rest = &self.json.as_bytes()[self.place..];
-            let len = memchr2(b'"', b'\\', rest).ok_or(Unreadable::Syntax)?;
-            self.keep(len);
-            self.place += 1;
-            if rest[len] == b'"' {
-                return Ok(Token::Text(self.since(start)));
-            }
-            self.place += 1;
-            let decoded = match rest.get(len + 1) {
-                Some(&byte @ (b'"' | b'\\' | b'/')) => byte.into(),
-                Some(b'n') => '\n',
-                Some(b't') => '\t',
-                Some(b'r') => '\r',
-                Some(b'b') => '\u{8}',
-                Some(b'f') => '\u{c}',
-                Some(b'u') => self.unicode_escape()?,
-                _ => return Err(Unreadable::Syntax),
-            };
-            self.tape.text.push(decoded);
-        }
-    }
-
-    fn unicode_escape(&mut self) -> Result<char, Unreadable> {
-        let first = self.code_unit()?;
-        if let Some(decoded) = char::from_u32(first.into()) {
-            return Ok(decoded);
-        }
-        self.word("\\u", Token::Null).map_err(|_| Unreadable::Surrogate)?;
-        let pair = char::decode_utf16([first, self.code_unit()?]).next();
-        pair.and_then(Result::ok).ok_or(Unreadable::Surrogate)
-    }
-
-    fn code_unit(&mut self) -> Result<u16, Unreadable> {
-        let hex = self.json.get(self.place..self.place + 4).ok_or(Unreadable::Syntax)?;
-        self.place += 4;
-        u16::from_str_radix(hex, 16).map_err(|_| Unreadable::Syntax)
+        Ok(())
     }
 }
