@@ -22,6 +22,7 @@ pub fn run(server: impl Server) -> ExitCode {
 
 enum Command {
     Stdio,
+    #[cfg_attr(not(feature = "http"), expect(dead_code))]
     Http(HttpOptions),
     Capabilities,
     Manifest,

@@ -137,6 +137,7 @@ impl Catalog {
         entries.filter(|entry| wanted(entry)).take(limit).cloned().collect()
     }
 
+    #[cfg(feature = "http")]
     pub fn all(&self, kind: Kind) -> Vec<Arc<Entry>> {
         self.entries(kind, 0, usize::MAX, |_| true)
     }
