@@ -37,6 +37,10 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/arguments.md")]
+mod arguments {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/composition.md")]
 mod composition {}
 
