@@ -51,3 +51,7 @@ mod extensions {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]
 mod testing_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/compile-errors.md")]
+mod compile_errors {}

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::{Data, DeriveInput};
 
@@ -18,16 +18,19 @@ pub struct Cfgs(BTreeMap<String, (TokenStream, bool)>);
 impl Cfgs {
     /// Notes the predicate of each `cfg(..)` and `cfg_attr(..)` in `tokens`, at any depth.
     pub fn gather(&mut self, tokens: TokenStream) {
-        let mut follows_cfg = false;
+        let (mut starts_item, mut follows_cfg) = (true, false);
         for token in tokens {
             if let TokenTree::Group(group) = &token {
-                if follows_cfg && let Some(first) = split_commas(group.stream()).into_iter().next()
-                {
-                    self.0.entry(first.to_string()).or_insert((first, false));
+                if follows_cfg {
+                    let predicate = predicate(&group.stream());
+                    self.0.entry(key(predicate.clone())).or_insert((predicate, false));
                 }
                 self.gather(group.stream());
             }
-            follows_cfg = matches!(&token, TokenTree::Ident(it) if it == "cfg" || it == "cfg_attr");
+            // In `default = cfg(1)` it is the user's own function.
+            follows_cfg = starts_item
+                && matches!(&token, TokenTree::Ident(it) if it == "cfg" || it == "cfg_attr");
+            starts_item = matches!(&token, TokenTree::Punct(it) if it.as_char() == ',');
         }
     }
 
@@ -37,8 +40,7 @@ impl Cfgs {
 
     /// Whether the predicate that `arguments` starts with holds.
     pub fn holds(&self, arguments: &TokenStream) -> bool {
-        let predicate = split_commas(arguments.clone()).into_iter().next().unwrap_or_default();
-        self.0.get(&predicate.to_string()).is_some_and(|&(_, holds)| holds)
+        self.0.get(&key(predicate(arguments))).is_some_and(|&(_, holds)| holds)
     }
 
     /// The enum whose remaining variants [`Self::learn`] reads.
@@ -57,4 +59,18 @@ impl Cfgs {
             *holds = probe.variants.iter().any(|it| it.ident == variant);
         }
     }
+}
+
+fn predicate(arguments: &TokenStream) -> TokenStream {
+    split_commas(arguments.clone()).into_iter().next().unwrap_or_default()
+}
+
+/// Unlike `to_string`, this does not depend on spacing, which may differ on the second round.
+fn key(tokens: TokenStream) -> String {
+    let text = |token| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => key(group.stream()),
+        TokenTree::Group(group) => format!("({})", key(group.stream())),
+        leaf => leaf.to_string(),
+    };
+    tokens.into_iter().map(text).collect()
 }

@@ -33,7 +33,7 @@ impl Errors {
         if self.is_empty() {
             return value;
         }
-        let errors = self.0.iter().cloned().flatten().map(syn::Error::into_compile_error);
+        let errors = self.0.iter().flatten().map(syn::Error::into_compile_error);
         quote::quote!({ #(let () = #errors;)* #value })
     }
 }

@@ -5,6 +5,11 @@ use serde_json::json;
 
 use crate::{call, connect, support::names, tool};
 
+/// Not a predicate.
+fn cfg(n: u8) -> u8 {
+    n
+}
+
 struct Switches;
 
 #[server(#[cfg(not(test))] title = "Off", declares(tools, #[cfg(not(test))] prompts))]
@@ -46,7 +51,7 @@ impl Switches {
     fn conditional(
         #[cfg_attr(test, doc = " A count.", arg(rename = "count"))]
         #[cfg_attr(not(test), arg(rename = "other"))]
-        #[arg(default = 7)]
+        #[arg(default = cfg(7))]
         n: u8,
     ) -> u8 {
         n
