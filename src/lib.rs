@@ -55,3 +55,7 @@ mod testing_guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/compile-errors.md")]
 mod compile_errors {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/attributes.md")]
+mod attributes_page {}

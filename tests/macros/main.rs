@@ -1,4 +1,6 @@
 //! What the attribute macros accept, and what they make of it. `tests/ui` holds what they refuse.
+//!
+//! `notes.expanded.rs` is what they generate for `examples/notes.rs`.
 
 mod arguments;
 #[cfg(feature = "ask")]
@@ -8,7 +10,6 @@ mod composition;
 mod declares;
 mod docs;
 mod hygiene;
-mod notes;
 mod options;
 mod signatures;
 #[path = "../support/mod.rs"]

@@ -1,32 +1,3 @@
-/// Keeps short notes.
-impl Notes {
-    /// Save a note and return its id.
-    async fn save(&self, text: String, updates: ResourceUpdates) -> usize {
-        let mut notes = self.0.lock().unwrap();
-        notes.push(text);
-        updates.notify("notes://count");
-        notes.len() - 1
-    }
-    /// How many notes there are.
-    fn count(&self) -> String {
-        self.0.lock().unwrap().len().to_string()
-    }
-    /// One note.
-    fn note(&self, id: usize) -> Option<String> {
-        self.0.lock().unwrap().get(id).cloned()
-    }
-    /// Ask for a summary of a note.
-    fn summarize(&self, id: usize, tone: Option<String>) -> String {
-        format!(
-            "Summarize notes://note/{id} in a {} tone.", tone.as_deref()
-            .unwrap_or("plain")
-        )
-    }
-    fn ids(&self, typed: &str) -> Vec<String> {
-        let count = self.0.lock().unwrap().len();
-        (0..count).map(|id| id.to_string()).filter(|id| id.starts_with(typed)).collect()
-    }
-}
 const _: () = {
     use ::mcp_caps::__private::{self as __mcp, Unshaped as _};
     impl Notes {

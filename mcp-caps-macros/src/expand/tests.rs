@@ -9,8 +9,9 @@ use crate::model::BlockKind;
 /// rewrites it.
 #[test]
 fn the_notes_server_expands_as_committed() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/macros");
-    let source = syn::parse_file(&fs::read_to_string(folder.join("notes.rs")).unwrap()).unwrap();
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let source =
+        syn::parse_file(&fs::read_to_string(workspace.join("examples/notes.rs")).unwrap()).unwrap();
     let Some(Item::Impl(mut block)) =
         source.items.into_iter().find(|it| matches!(it, Item::Impl(_)))
     else {
@@ -18,9 +19,11 @@ fn the_notes_server_expands_as_committed() {
     };
     block.attrs.retain(|attribute| !attribute.path().is_ident("server"));
     let expanded = super::block(BlockKind::Server, Default::default(), block.into_token_stream());
-    let expanded = prettyplease::unparse(&syn::parse2(expanded).unwrap());
+    let mut generated: syn::File = syn::parse2(expanded).unwrap();
+    generated.items.retain(|item| !matches!(item, Item::Impl(_)));
+    let expanded = prettyplease::unparse(&generated);
 
-    let committed = folder.join("notes.expanded.rs");
+    let committed = workspace.join("tests/macros/notes.expanded.rs");
     if env::var("EXPANSION").is_ok_and(|it| it == "overwrite") {
         fs::write(&committed, &expanded).unwrap();
     }
