@@ -1,4 +1,27 @@
 //! MCP servers whose capabilities are derived from their handlers at compile time.
+//!
+//! ```no_run
+//! use mcp_caps::prelude::*;
+//!
+//! struct Greeter;
+//!
+//! #[server]
+//! impl Greeter {
+//!     /// Greet someone by name.
+//!     #[tool]
+//!     fn greet(name: &str) -> String {
+//!         format!("Hello, {name}!")
+//!     }
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     assert_eq!(Greeter::CAPABILITIES_JSON, r#"{"tools":{}}"#);
+//!     mcp_caps::run(Greeter)
+//! }
+//! ```
+//!
+//! Start at [`server`] for the attributes, [`prelude`] for the handles, [`Builder`] for settings and
+//! [`testing`] for tests. The manual is in the package's `docs/` folder.
 
 #![warn(missing_docs)]
 
@@ -37,25 +60,4 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/arguments.md")]
-mod arguments {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/composition.md")]
-mod composition {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/extensions.md")]
-mod extensions {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/testing.md")]
-mod testing_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/compile-errors.md")]
-mod compile_errors {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/attributes.md")]
-mod attributes_page {}
+mod manual;

@@ -68,7 +68,7 @@ fn from_ascii(uri: &str) -> Option<String> {
 /// Fixed URIs and templates, each with a value.
 ///
 /// A fixed URI wins over any template. Among templates, the longest text before the first variable
-/// wins, and then the [`Rank`], so the order of insertion never matters.
+/// wins, and then the `Rank`, so the order of insertion never matters.
 pub struct Router<T> {
     fixed: HashMap<String, T>,
     /// Templates by the length of their leading text and then by that text, so that a search looks
