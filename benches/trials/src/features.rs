@@ -153,9 +153,10 @@ fn time(interface: &mut dyn Interface, one_use: &Use) -> Result<Duration> {
 
 pub fn run(names: &[String]) -> Result<()> {
     println!("| Feature | Size | stdio | HTTP | Test client |\n|---|---|--:|--:|--:|");
-    let is_wanted =
-        |it: &&Feature| names.is_empty() || names.iter().any(|n| it.name.starts_with(n));
-    for Feature { name, unit, sizes, extras, prepare } in FEATURES.iter().filter(is_wanted) {
+    let is_wanted = |name: &str| names.is_empty() || names.iter().any(|it| name.starts_with(it));
+    for Feature { name, unit, sizes, extras, prepare } in
+        FEATURES.iter().filter(|it| is_wanted(it.name))
+    {
         for &size in sizes {
             let (extras, one_use) = (extras(size), prepare(size));
             let stdio = time(&mut Pipes::start(extras)?, &one_use).context(*name)?;
@@ -163,6 +164,10 @@ pub fn run(names: &[String]) -> Result<()> {
             let memory = time(&mut InMemory::start(extras)?, &one_use).context(*name)?;
             println!("| {name} | {size} {unit} | {stdio:.1?} | {http:.1?} | {memory:.1?} |");
         }
+    }
+    for size in TEXTS.into_iter().filter(|_| is_wanted("auth")) {
+        let http = time(&mut Http::start_guarded()?, &echo("echo", size))?;
+        println!("| auth: echo with an ES256 JWT | {size} bytes | | {http:.1?} | |");
     }
     Ok(())
 }

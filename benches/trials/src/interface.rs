@@ -14,6 +14,7 @@ use tokio::runtime::Runtime;
 use crate::{
     process::Process,
     server::{self, Extras},
+    token::{KEYS_VARIABLE, Token},
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -100,11 +101,22 @@ pub struct Http {
     pub process: Process,
     pub url: ureq::http::Uri,
     agent: ureq::Agent,
+    authorization: Option<String>,
 }
 
 impl Http {
     pub fn start(extras: Extras) -> Result<Self> {
-        let mut command = serve(extras)?;
+        Self::spawn(serve(extras)?, None)
+    }
+
+    /// A server that checks a JWT on every request.
+    pub fn start_guarded() -> Result<Self> {
+        let (mut command, token) = (serve(Extras::default())?, Token::issue());
+        command.env(KEYS_VARIABLE, token.keys);
+        Self::spawn(command, Some(format!("Bearer {}", token.text)))
+    }
+
+    fn spawn(mut command: Command, authorization: Option<String>) -> Result<Self> {
         command.args(["--http", "127.0.0.1:0"]).stderr(Stdio::piped());
         let (process, log) = Process::spawn(&mut command, TIME_LIMIT, |it| it.stderr.take())?;
         let mut announcement = String::new();
@@ -112,7 +124,7 @@ impl Http {
         let url = announcement.split_whitespace().find(|word| word.starts_with("http://"));
         let url = url.with_context(|| format!("no address in `{announcement}`"))?.parse()?;
         let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
-        Ok(Self { process, url, agent: agent.build().into() })
+        Ok(Self { process, url, agent: agent.build().into(), authorization })
     }
 }
 
@@ -125,6 +137,9 @@ impl Interface for Http {
             ["name", "uri", "taskId"].iter().find_map(|it| request.params[it].as_str())
         {
             post = post.header("Mcp-Name", name);
+        }
+        if let Some(authorization) = &self.authorization {
+            post = post.header("Authorization", authorization);
         }
         Ok(post.send(&request.line)?.body_mut().with_config().read_to_string()?)
     }

@@ -9,6 +9,7 @@ mod scaling;
 mod server;
 mod soak;
 mod stalled;
+mod token;
 
 use std::process::ExitCode;
 

@@ -6,6 +6,8 @@ use mcp_caps::{Builder, Error, ResourceEntry, ToolEntry, prelude::*};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::token;
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Order {
     id: u64,
@@ -201,5 +203,9 @@ pub fn run(arguments: &[String]) -> anyhow::Result<ExitCode> {
     let extras = Extras { tools: tools.parse()?, templates: templates.parse()? };
     // The soak's thousands of panics are meant.
     std::panic::set_hook(Box::new(|_| {}));
-    Ok(builder(extras).run_with(rest))
+    let builder = match std::env::var(token::KEYS_VARIABLE) {
+        Ok(keys) => builder(extras).auth(token::auth(&keys)),
+        Err(_) => builder(extras),
+    };
+    Ok(builder.run_with(rest))
 }
