@@ -1,7 +1,10 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::Revision;
+use crate::{Error, Revision};
+
+/// Sessions and tasks keep what a client says about itself, so that must be small.
+const INTRODUCTION_BYTES: usize = 8 << 10;
 
 /// What a client says about itself, in `initialize` or with each request.
 #[derive(Debug, Default)]
@@ -18,11 +21,18 @@ pub(crate) struct ClientInfo {
 
 impl Client {
     /// A part that cannot be read counts as not declared.
-    pub fn parse(info: Option<&RawValue>, capabilities: Option<&RawValue>) -> Self {
+    pub fn parse(info: Option<&RawValue>, capabilities: Option<&RawValue>) -> Result<Self, Error> {
         fn or_default<'a, T: Deserialize<'a> + Default>(json: Option<&'a RawValue>) -> T {
             json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
         }
-        Self { info: or_default(info), capabilities: or_default(capabilities) }
+        let info: ClientInfo = or_default(info);
+        let kept = [info.name.as_deref(), info.version.as_deref(), capabilities.map(RawValue::get)];
+        if kept.into_iter().flatten().map(str::len).sum::<usize>() > INTRODUCTION_BYTES {
+            return Err(Error::bad_params(format!(
+                "A client's name, version and capabilities can have {INTRODUCTION_BYTES} bytes at most"
+            )));
+        }
+        Ok(Self { info, capabilities: or_default(capabilities) })
     }
 }
 

@@ -155,3 +155,44 @@ async fn a_client_that_does_not_read_is_slowed_and_loses_no_response() {
     ids.sort_unstable();
     assert!(ids.into_iter().eq(0..REQUESTS as u64));
 }
+
+#[tokio::test]
+async fn a_line_past_the_limit_is_refused_by_its_id_wherever_that_stands() {
+    let limits = Limits { message_bytes: 1_000, ..Limits::default() };
+    let instance = Builder::new(Depot::default()).limits(limits).build().unwrap();
+    // One fits a single read, and the other takes several.
+    for length in [2_000, 300_000] {
+        let params = format!(r#""params":{{"text":"{}","id":9}}"#, "x".repeat(length));
+        for (line, id) in [
+            (format!(r#"{{"id":7,"method":"ping",{params}}}"#), json!(7)),
+            (format!(r#"{{"method":"ping",{params},"jsonrpc":"2.0","id":7}}"#), json!(7)),
+            (format!(r#"{{"method":"ping",{params},"id": "a","jsonrpc":"2.0"}}"#), json!("a")),
+            (format!(r#"{{"method":"ping",{params}}}"#), Value::Null),
+            (format!(r#"{{"result":{{{params}}},"id":7}}"#), Value::Null),
+        ] {
+            let input = line + "\r\n" + r#"{"jsonrpc":"2.0","id":8,"method":"ping"}"#;
+            let mut output = Vec::new();
+            instance.serve(input.as_bytes(), &mut output).await.unwrap();
+            let replies = serde_json::Deserializer::from_slice(&output).into_iter::<Value>();
+            let [refusal, pong] = &replies.map(Result::unwrap).collect::<Vec<_>>()[..] else {
+                panic!("{}", output.escape_ascii())
+            };
+            assert_eq!(refusal["error"]["message"], "A message can have 1000 bytes at most");
+            assert_eq!([&refusal["id"], &pong["id"]], [&id, &json!(8)]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn what_would_be_kept_of_a_client_must_be_small() {
+    let wrapped = Builder::new(Depot::default()).wrap(async |_, next| next.run().await);
+    let mut client = connect(wrapped, Revision::LATEST).await;
+    let capabilities = json!({ "experimental": { "x": { "y": "z".repeat(9_000) } } });
+    let meta = json!({ "io.modelcontextprotocol/clientCapabilities": capabilities });
+    let refusal = client.request("tools/list", json!({ "_meta": meta })).await.unwrap_err();
+    assert!(refusal.message.ends_with("can have 8192 bytes at most"), "{refusal}");
+
+    client.send(json!({ "jsonrpc": "2.0", "id": "i".repeat(2_000), "method": "ping" }));
+    let refusal = &client.receive().await["error"];
+    assert_eq!(refusal["message"], "`id` must be a string or an integer, of 1 KiB at most");
+}

@@ -24,7 +24,7 @@ impl Inquiry<'_> {
         let wanted = params.protocol_version.parse().unwrap_or(Revision::LATEST);
         let revision = wanted.min(Revision::LATEST_WITH_HANDSHAKE);
         if let Some(session) = self.link.session {
-            session.shake_hands(revision, Client::parse(params.client_info, params.capabilities));
+            session.shake_hands(revision, Client::parse(params.client_info, params.capabilities)?);
         }
         self.span.record_revision(revision);
         let mut result = ResultWriter::new(self.id, revision);

@@ -18,7 +18,7 @@ use crate::{
     sync::{Counted, contained},
     table::BoxFuture,
     tasks::TaskRequest,
-    wire::{Method, Response},
+    wire::{Id, Method, Response},
     wrap::{self, CallInfo},
 };
 
@@ -103,7 +103,7 @@ impl Job {
         let flags = work.flags(&engine);
         let is_wrapped = !engine.wrappers.is_empty();
         let request =
-            inquiry.request(is_wrapped || flags.has_any(Flags::READS_CLIENT.with(Flags::TASKS)));
+            inquiry.request(is_wrapped || flags.has_any(Flags::READS_CLIENT.with(Flags::TASKS)))?;
         if let Some(session) = &request.session {
             session.begin(&request)?;
         }
@@ -159,27 +159,22 @@ pub(super) fn count(engine: &Engine, session: Option<&Arc<Session>>) -> [Option<
 }
 
 impl Inquiry<'_> {
-    fn request(&self, reads_client: bool) -> Arc<Request> {
+    fn request(&self, reads_client: bool) -> Result<Arc<Request>, Error> {
         let (meta, session) = (&self.envelope.params.meta, self.link.session);
-        let is_token =
-            |json: &str| json.starts_with(|it: char| it == '"' || it == '-' || it.is_ascii_digit());
-        Arc::new(Request {
+        Ok(Arc::new(Request {
             id: self.id.clone(),
             revision: self.revision,
             origin: self.link.origin.clone(),
             session: session.cloned(),
             client: match (reads_client, self.revision.is_stateless()) {
                 (false, _) => None,
-                (true, true) => Some(Arc::new(Client::parse(meta.client, meta.capabilities))),
+                (true, true) => Some(Arc::new(Client::parse(meta.client, meta.capabilities)?)),
                 (true, false) => session.and_then(|session| session.client()),
             },
             log_level: meta.log_level,
-            progress_token: meta
-                .progress_token
-                .filter(|it| is_token(it.get()))
-                .map(ToOwned::to_owned),
+            progress_token: meta.progress_token.filter(|it| Id::fits(it)).map(ToOwned::to_owned),
             span: self.span.clone(),
             state: RequestState::default(),
-        })
+        }))
     }
 }

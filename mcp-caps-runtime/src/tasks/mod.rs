@@ -91,7 +91,7 @@ pub(crate) fn is_wanted(support: TaskSupport, request: &Request) -> Result<bool,
 
 /// Refuses a stateless request that does not declare the extension.
 pub(crate) fn require_extension(envelope: &Envelope<'_>) -> Result<(), Error> {
-    let client = Client::parse(None, envelope.params.meta.capabilities);
+    let client = Client::parse(None, envelope.params.meta.capabilities)?;
     require(ClientCapabilities { declared: &client.capabilities, revision: Revision::LATEST })
 }
 

@@ -2,12 +2,24 @@
 
 use crate::{
     Error,
-    wire::{Incoming, salvage_id},
+    wire::{Id, Incoming, Opening, closing_id},
 };
 
 const READ_BYTES: usize = 64 << 10;
 /// A buffer that one message grew past this is given back.
 const KEPT_BYTES: usize = 4 << 20;
+/// Enough of the end of a line that is too long to find its id in.
+const ENDING_BYTES: usize = Id::MAX_BYTES + 64;
+
+/// What is to become of the line being read.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Served,
+    /// It is too long, and has been refused.
+    Skipped,
+    /// It is too long, and is refused at its end, where its id may be.
+    Refused,
+}
 
 pub(crate) struct Lines {
     buffer: Vec<u8>,
@@ -16,8 +28,7 @@ pub(crate) struct Lines {
     searched: usize,
     end: usize,
     limit: usize,
-    /// The rest of a line that was refused as too long is still coming.
-    is_skipping: bool,
+    fate: Fate,
     has_ended: bool,
 }
 
@@ -29,7 +40,7 @@ impl Lines {
             searched: 0,
             end: 0,
             limit,
-            is_skipping: false,
+            fate: Fate::Served,
             has_ended: false,
         }
     }
@@ -41,24 +52,39 @@ impl Lines {
             let line = self.start..line_break.map_or(self.end, |at| self.searched + at);
             self.searched = line.end + usize::from(line_break.is_some());
             let is_whole = line_break.is_some() || (self.has_ended && !line.is_empty());
-            let was_skipping = self.is_skipping;
-            let is_too_long = !was_skipping && line.len() > self.limit;
-            if is_whole || was_skipping || is_too_long {
-                self.start = self.searched;
-                self.is_skipping = !is_whole;
+            if self.fate == Fate::Served && line.len() > self.limit {
+                let id = match Opening::of(&self.buffer[line.clone()]) {
+                    Opening::Unnumbered => {
+                        (self.fate, self.searched) = (Fate::Refused, line.end);
+                        continue;
+                    }
+                    Opening::Request(id) => Some(id),
+                    Opening::Other => None,
+                };
+                (self.fate, self.searched) = (Fate::Skipped, line.end);
+                return Some(self.refusal(id));
             }
-            if is_too_long {
-                let fault = format!("A message can have {} bytes at most", self.limit);
-                let id = salvage_id(&self.buffer[line]);
-                return Some(Incoming::Invalid(id, Error::invalid_request(fault)));
-            }
+            let ending = line.end - line.len().min(ENDING_BYTES)..line.end;
             if !is_whole {
+                if self.fate != Fate::Served {
+                    self.start = ending.start;
+                }
                 return None;
             }
-            if !was_skipping && !is_blank(&self.buffer[line.clone()]) {
-                return Some(Incoming::parse(&self.buffer[line]));
+            self.start = self.searched;
+            match std::mem::replace(&mut self.fate, Fate::Served) {
+                Fate::Served if !is_blank(&self.buffer[line.clone()]) => {
+                    return Some(Incoming::parse(&self.buffer[line]));
+                }
+                Fate::Refused => return Some(self.refusal(closing_id(&self.buffer[ending]))),
+                Fate::Served | Fate::Skipped => {}
             }
         }
+    }
+
+    fn refusal(&self, id: Option<Id>) -> Incoming<'static> {
+        let fault = format!("A message can have {} bytes at most", self.limit);
+        Incoming::Invalid(id, Error::invalid_request(fault))
     }
 
     /// Where to read to, once `next` has given `None`.

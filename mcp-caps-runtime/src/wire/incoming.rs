@@ -6,7 +6,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::Method;
+use super::{Method, outline::Outline};
 use crate::{Error, error::PARSE_ERROR};
 
 /// A request's id, kept as its JSON text so that it is echoed exactly.
@@ -14,10 +14,17 @@ use crate::{Error, error::PARSE_ERROR};
 pub(crate) struct Id(Arc<str>);
 
 impl Id {
-    /// `None` unless the value is a string or a number.
+    /// A stream's id, like a progress token, is kept and repeated in every notification.
+    pub const MAX_BYTES: usize = 1 << 10;
+
     pub fn new(json: &RawValue) -> Option<Self> {
-        let json = json.get();
-        matches!(json.as_bytes().first()?, b'"' | b'-' | b'0'..=b'9').then(|| Self(json.into()))
+        Self::fits(json).then(|| Self(json.get().into()))
+    }
+
+    /// Whether the value is a string or a number, and short enough.
+    pub fn fits(json: &RawValue) -> bool {
+        let json = json.get().as_bytes();
+        json.len() <= Self::MAX_BYTES && matches!(json.first(), Some(b'"' | b'-' | b'0'..=b'9'))
     }
 
     pub fn json(&self) -> &str {
@@ -155,9 +162,10 @@ impl<'a> Incoming<'a> {
             (None, _, true) => Self::Notification(envelope),
             (None, _, false) => Self::Ignored,
             (_, Some(id), true) => Self::Request(id, envelope),
-            (_, None, _) => {
-                Self::Invalid(None, Error::invalid_request("`id` must be a string or an integer"))
-            }
+            (_, None, _) => Self::Invalid(
+                None,
+                Error::invalid_request("`id` must be a string or an integer, of 1 KiB at most"),
+            ),
             (_, id, false) => {
                 Self::Invalid(id, Error::invalid_request("`jsonrpc` must be \"2.0\""))
             }
@@ -225,53 +233,6 @@ impl<'a> Envelope<'a> {
             }
             _ => ("", None),
         }
-    }
-}
-
-/// The id of a request of which only the start was kept, so that its refusal can name it.
-pub(crate) fn salvage_id(start: &[u8]) -> Option<Id> {
-    let outline = Outline::of(start);
-    outline.id.filter(|_| outline.method.is_some()).and_then(Id::new)
-}
-
-/// As much of a message's top level as can be read.
-#[derive(Default)]
-struct Outline<'a> {
-    id: Option<&'a RawValue>,
-    method: Option<&'a RawValue>,
-    is_jsonrpc: bool,
-    has_params: bool,
-    answers: bool,
-}
-
-impl<'a> Outline<'a> {
-    fn of(bytes: &'a [u8]) -> Self {
-        let mut outline = Self::default();
-        // What was read before an error stands.
-        let _ = serde_json::Deserializer::from_slice(bytes).deserialize_map(&mut outline);
-        outline
-    }
-}
-
-impl<'a> Visitor<'a> for &mut Outline<'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut members: M) -> Result<(), M::Error> {
-        while let Some((key, value)) = members.next_entry::<Text<'a>, &RawValue>()? {
-            match &*key {
-                "id" => self.id = Some(value),
-                "method" => self.method = Some(value),
-                "jsonrpc" => self.is_jsonrpc = value.get() == r#""2.0""#,
-                "params" => self.has_params = true,
-                "result" | "error" => self.answers = true,
-                _ => {}
-            }
-        }
-        Ok(())
     }
 }
 

@@ -3,9 +3,11 @@
 mod incoming;
 mod method;
 mod outgoing;
+mod outline;
 
 #[cfg(feature = "ask")]
 pub(crate) use incoming::Params;
-pub(crate) use incoming::{Envelope, Id, Incoming, Text, salvage_id};
+pub(crate) use incoming::{Envelope, Id, Incoming, Text};
 pub(crate) use method::Method;
 pub(crate) use outgoing::{Cache, Response, ResultWriter, Verdict, notification, write_json};
+pub(crate) use outline::{Opening, closing_id};
