@@ -86,6 +86,17 @@ fn a_string_stays_a_string_wherever_one_is_allowed() {
 }
 
 #[test]
+fn a_whole_float_becomes_an_integer_only_if_no_variant_takes_it_as_sent() {
+    family! { #[serde(untagged)] enum Amount { Byte(u8), Whole(i64), Real(f64) } }
+    family! { #[serde(untagged)] enum Series { Whole(Vec<i64>), Real(Vec<f64>) } }
+    family! { #[serde(untagged)] enum Counts { Whole(Vec<i64>), Names(Vec<String>) } }
+    assert_eq!(send("7"), Ok(Amount::Byte(7)));
+    assert_eq!(send("7.0"), Ok(Amount::Real(7.0)));
+    assert_eq!(send("[1,7.0]"), Ok(Series::Real(vec![1.0, 7.0])));
+    assert_eq!(send("[1.0,7.0]"), Ok(Counts::Whole(vec![1, 7])));
+}
+
+#[test]
 fn null_is_absence_unless_it_means_something() {
     let sent = r#"{"count":1,"tags":[],"name":null,"retries":null}"#;
     assert_eq!(send::<Constrained>(sent).map(|it| (it.name, it.retries)), Ok((None, 5)));

@@ -6,6 +6,9 @@ use crate::schema::{
     kinds::Kinds,
 };
 
+/// Tokens to replace, the last first.
+type Changes = Vec<(At, Token)>;
+
 /// How well a value suits a branch, judged without looking inside its members.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Likeness {
@@ -66,9 +69,21 @@ impl<'g> Walk<'g, '_> {
         let (mut fits, mut is_settled) = (0, false);
         for mode in [mode.strict(), mode].into_iter().take(1 + usize::from(mode.mends)) {
             closest = Closest::default();
+            // The changes of the first branch that fits only by taking `7.0` for `7`.
+            let mut runner_up = None;
             for &id in branches {
                 let likeness = self.likeness(id, at);
                 if likeness < needed && !(may_convert && mode.mends) {
+                    continue;
+                }
+                if is_blind && !mode.mends && !mode.notes_keys {
+                    if runner_up.is_none() || likeness == Likeness::Keys {
+                        match self.rehearse(id, at, mode)? {
+                            Err(fault) => closest.consider(likeness, fault),
+                            Ok(changes) if changes.is_empty() => return Ok(()),
+                            Ok(changes) => runner_up = runner_up.or(Some(changes)),
+                        }
+                    }
                     continue;
                 }
                 let mode = if is_settled { mode.strict() } else { mode };
@@ -81,6 +96,10 @@ impl<'g> Walk<'g, '_> {
                         is_settled |= is_exclusive || !self.graph.nodes[id].rules.is_empty();
                     }
                 }
+            }
+            if let Some(changes) = runner_up {
+                changes.into_iter().rev().for_each(|(at, token)| self.replace(at, token));
+                return Ok(());
             }
             if is_settled {
                 break;
@@ -131,6 +150,22 @@ impl<'g> Walk<'g, '_> {
             Ok(()) => {}
         }
         Ok(checked)
+    }
+
+    /// A trial that leaves the value as it was, and gives the changes that would make it fit.
+    fn rehearse(
+        &mut self,
+        id: Id,
+        at: At,
+        mode: Mode,
+    ) -> Result<Result<Changes, Box<Fault<'g>>>, Box<Fault<'g>>> {
+        let start = self.undo.len();
+        self.open_trials += 1;
+        let checked = self.trial(id, at, mode, true);
+        self.open_trials -= 1;
+        let undone = self.undo.drain(start..).rev();
+        let changes = undone.map(|(at, token)| (at, self.tape.replace(at, token))).collect();
+        Ok(checked?.map(|()| changes))
     }
 
     fn likeness(&self, id: Id, at: At) -> Likeness {
