@@ -1,19 +1,21 @@
 //! Who listens for which changes, and telling them.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::{Arc, Mutex},
 };
 
+use serde_json::{Map, Value};
 use tokio::sync::watch;
 
 use crate::{
     Error, Limits,
     capabilities::Flags,
+    catalog::{Catalog, Entry},
     outbox::Outbox,
     sync::Locked,
     table::Kind,
-    uri::spellings,
+    uri::unescaped,
     wire::{Id, write_json},
 };
 
@@ -29,6 +31,8 @@ struct State {
     next_key: u64,
     listeners: HashMap<u64, Listener>,
     subscribers: HashMap<Arc<str>, HashSet<u64>>,
+    /// The keys of `subscribers`, grouped by what they are without escapes.
+    lookalikes: HashMap<Vec<u8>, BTreeSet<Arc<str>>>,
     subscriptions: usize,
 }
 
@@ -99,9 +103,10 @@ impl Hub {
             state.subscribers.get_key_value(uri).map_or_else(|| uri.into(), |it| it.0.clone());
         if state.listeners.get_mut(&key).is_some_and(|listener| listener.uris.insert(uri.clone())) {
             state.subscriptions += 1;
-            let subscribers = state.subscribers.entry(uri).or_default();
+            let subscribers = state.subscribers.entry(uri.clone()).or_default();
             subscribers.insert(key);
             if subscribers.len() == 1 {
+                state.lookalikes.entry(unescaped(&uri).into()).or_default().insert(uri);
                 self.uris_changed.send_replace(());
             }
         }
@@ -112,25 +117,59 @@ impl Hub {
         state.subscriptions -= usize::from(subscribers.remove(&key));
         if subscribers.is_empty() {
             state.subscribers.remove(uri);
+            let plain = unescaped(uri);
+            if let Some(group) = state.lookalikes.get_mut(&*plain)
+                && group.remove(uri)
+                && group.is_empty()
+            {
+                state.lookalikes.remove(&*plain);
+            }
             self.uris_changed.send_replace(());
         }
     }
 
-    pub fn is_subscribed(&self, uri: &str) -> bool {
-        let state = self.state.locked();
-        spellings(uri).any(|uri| state.subscribers.contains_key(&*uri))
+    pub fn is_subscribed(&self, uri: &str, catalog: &Catalog) -> bool {
+        let is_subscribed_as_spelled = self.state.locked().subscribers.contains_key(uri);
+        is_subscribed_as_spelled || !self.spellings(uri, catalog).is_empty()
     }
 
-    pub fn subscribed(&self) -> Vec<String> {
-        let mut uris: Vec<_> =
-            self.state.locked().subscribers.keys().map(|uri| uri.to_string()).collect();
+    /// One URI for each resource, however many spellings of it are subscribed to.
+    pub fn subscribed(&self, catalog: &Catalog) -> Vec<String> {
+        let (mut uris, mut in_doubt) = (Vec::new(), Vec::new());
+        for group in self.state.locked().lookalikes.values() {
+            let spellings = group.iter().map(|uri| uri.to_string());
+            match group.len() {
+                1 => uris.extend(spellings),
+                _ => in_doubt.push(Vec::from_iter(spellings)),
+            }
+        }
+        for group in in_doubt {
+            let mut seen = HashSet::new();
+            let is_new = |uri: &String| target(uri, catalog).is_none_or(|it| seen.insert(it));
+            uris.extend(group.into_iter().filter(is_new));
+        }
         uris.sort_unstable();
         uris
     }
 
     /// Each subscriber is told in its own spelling, since clients compare URIs as text.
-    pub fn resource_updated(&self, uri: &str) {
-        spellings(uri).for_each(|uri| self.tell_subscribers(&uri));
+    pub fn resource_updated(&self, uri: &str, catalog: &Catalog) {
+        self.spellings(uri, catalog).iter().for_each(|uri| self.tell_subscribers(uri));
+    }
+
+    /// The subscribed URIs that name the resource at `uri`; none if it is hidden or gone.
+    ///
+    /// Only the routes can say whether an escape matters: `@` divides `{user}@{host}`, and is plain
+    /// text in `{name}`.
+    fn spellings(&self, uri: &str, catalog: &Catalog) -> Vec<Arc<str>> {
+        let plain = unescaped(uri);
+        let mut spellings = match self.state.locked().lookalikes.get(&*plain) {
+            Some(group) => Vec::from_iter(group.iter().cloned()),
+            None => return Vec::new(),
+        };
+        let wanted = target(uri, catalog);
+        spellings.retain(|it| wanted.is_some() && (**it == *uri || target(it, catalog) == wanted));
+        spellings
     }
 
     fn tell_subscribers(&self, uri: &str) {
@@ -150,6 +189,11 @@ impl Hub {
         let state = self.state.locked();
         tell(state.listeners.values().filter(|listener| listener.lists.has(flag)), method, b"");
     }
+}
+
+/// The handler that a read of `uri` would reach, and the values that it would get.
+fn target(uri: &str, catalog: &Catalog) -> Option<(*const Entry, Map<String, Value>)> {
+    catalog.resource(uri).ok().map(|(entry, variables)| (Arc::as_ptr(&entry), variables))
 }
 
 /// Sends one notification to many, serialising its `params` members only once.

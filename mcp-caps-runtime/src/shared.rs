@@ -32,9 +32,7 @@ impl Shared {
 
     /// Tells this process's subscribers, unless the resource is hidden or gone.
     pub fn tell_subscribers(&self, uri: &str) {
-        if self.hub.is_subscribed(uri) && self.catalog.resource(uri).is_ok() {
-            self.hub.resource_updated(uri);
-        }
+        self.hub.resource_updated(uri, &self.catalog);
     }
 
     /// Tells the listeners of every replica that templates list other instances now.

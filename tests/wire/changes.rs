@@ -55,6 +55,19 @@ impl Board {
         "shown"
     }
 
+    /// Says that all that is subscribed to changed.
+    #[tool]
+    fn touch_all(updates: ResourceUpdates) -> String {
+        let uris = updates.subscribed();
+        uris.iter().for_each(|uri| updates.notify(uri));
+        uris.join(" ")
+    }
+
+    #[resource("x://mail/{user}@{+host}")]
+    fn mail(user: String, host: String) -> String {
+        user + &host
+    }
+
     #[resource("x://card/{id}")]
     fn card(id: String) -> String {
         id
@@ -116,8 +129,8 @@ async fn an_update_reaches_exactly_those_subscribed_to_its_uri() {
 }
 
 #[tokio::test]
-async fn an_update_arrives_however_either_side_spells_what_is_not_ascii() {
-    let spellings = ["x://card/é%20%2F", "x://card/%C3%A9%20%2F"];
+async fn an_update_arrives_however_either_side_spells_the_uri() {
+    let spellings = ["x://card/é@a %2F", "x://card/%C3%A9%40a%20%2F", "x://card/%c3%a9@%61%20%2f"];
     for subscribed in spellings {
         // Unescaped, it is no `uri` to the schema, but clients do send it.
         let mut client = Client::connect(Board, Revision::LATEST).await;
@@ -126,7 +139,31 @@ async fn an_update_arrives_however_either_side_spells_what_is_not_ascii() {
             assert!(touch(&mut client, notified).await);
             assert_eq!(updated(&mut client), [subscribed]);
         }
-        assert!(!touch(&mut client, "x://card/é /").await);
+        assert!(!touch(&mut client, "x://card/é@a /").await);
+    }
+}
+
+#[tokio::test]
+async fn spellings_are_one_resource_only_if_they_route_alike() {
+    let [other, first, second] =
+        ["x://mail/a%40b@c/d", "x://mail/a@b%40c%2Fd", "x://mail/a@b%40c/d"];
+    for revision in Revision::ALL {
+        let mut client = connect(Board, revision).await;
+        for uri in [other, first, second] {
+            client.subscribe(uri).await.unwrap();
+        }
+        touch(&mut client, second).await;
+        assert_eq!(updated(&mut client), [first, second]);
+
+        let subscribed = client.call("touch_all", json!({})).await.unwrap().text();
+        assert_eq!(subscribed, format!("{other} {first}"));
+        assert_eq!(updated(&mut client), [other, first, second]);
+
+        client.unsubscribe(first).await.unwrap();
+        assert!(touch(&mut client, first).await);
+        assert_eq!(updated(&mut client), [second]);
+        client.unsubscribe(second).await.unwrap();
+        assert!(!touch(&mut client, first).await);
     }
 }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::{FromContext, opaque_debug};
-use crate::{hub::Hub, shared::Shared, table::Context};
+use crate::{shared::Shared, table::Context};
 
 /// Tells subscribers that a resource changed. Taking it declares `resources.subscribe`.
 #[derive(Clone)]
@@ -20,42 +20,43 @@ impl FromContext for ResourceUpdates {
 opaque_debug!(ResourceUpdates);
 
 impl ResourceUpdates {
-    /// Tells every client that subscribed to this URI, with or without escapes for what is not ASCII.
+    /// Tells every client that subscribed to this URI, in the client's own spelling. URIs that
+    /// differ only in escapes are the same if they reach one handler with the same values.
     pub fn notify(&self, uri: impl AsRef<str>) {
         self.shared.resource_updated(uri.as_ref());
     }
 
-    /// Whether a client of this process is subscribed to `uri`.
+    /// Whether a client of this process is subscribed to `uri`, in any spelling.
     pub fn is_subscribed(&self, uri: impl AsRef<str>) -> bool {
-        self.shared.hub.is_subscribed(uri.as_ref())
+        self.shared.hub.is_subscribed(uri.as_ref(), &self.shared.catalog)
     }
 
-    /// The URIs that clients of this process are subscribed to, sorted.
+    /// The URIs that clients of this process are subscribed to, sorted, with one spelling of each.
     pub fn subscribed(&self) -> Vec<String> {
-        self.shared.hub.subscribed()
+        self.shared.hub.subscribed(&self.shared.catalog)
     }
 
     /// Follows the subscribed URIs as they change, so as to watch only what someone wants.
     pub fn watch(&self) -> Subscribed {
         let mut changes = self.shared.hub.uris_changed.subscribe();
         changes.mark_changed();
-        Subscribed { hub: self.shared.hub.clone(), changes }
+        Subscribed { shared: self.shared.clone(), changes }
     }
 }
 
 /// The subscribed URIs over time, from [`ResourceUpdates::watch`].
 pub struct Subscribed {
-    hub: Arc<Hub>,
+    shared: Arc<Shared>,
     changes: watch::Receiver<()>,
 }
 
 opaque_debug!(Subscribed);
 
 impl Subscribed {
-    /// The subscribed URIs, sorted: at once the first time, and then whenever they have changed.
+    /// The subscribed URIs, sorted: at once the first time, and then whenever they may have changed.
     /// Dropping the future loses nothing.
     pub async fn next(&mut self) -> Vec<String> {
         self.changes.changed().await.expect("the hub holds the sender");
-        self.hub.subscribed()
+        self.shared.hub.subscribed(&self.shared.catalog)
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn announce_everything(shared: &Shared) {
 }
 
 fn announce_any_resource(shared: &Shared) {
-    shared.hub.subscribed().iter().for_each(|uri| shared.tell_subscribers(uri));
+    shared.hub.subscribed(&shared.catalog).iter().for_each(|uri| shared.tell_subscribers(uri));
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use mcp_caps_syntax::Template;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value};
 
 use pattern::{Pattern, Rank};
@@ -46,23 +46,10 @@ fn to_ascii(text: &str) -> Cow<'_, str> {
     utf8_percent_encode(text, &AsciiSet::EMPTY).into()
 }
 
-/// The ways in which clients write `uri`: as it is, and with all that is not ASCII escaped or not.
-pub(crate) fn spellings(uri: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    let others = [Some(to_ascii(uri)), from_ascii(uri).map(Cow::Owned)];
-    std::iter::once(uri.into()).chain(others.into_iter().flatten().filter(move |it| it != uri))
-}
-
-/// Undoes [`to_ascii`]; `None` if it has no escapes, or they are not UTF-8.
-fn from_ascii(uri: &str) -> Option<String> {
-    let (start, escaped) = uri.split_once('%')?;
-    let mut bytes = start.as_bytes().to_vec();
-    for piece in escaped.split('%') {
-        let byte = piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
-        let (first, rest) = byte.filter(|it| !it.is_ascii()).map_or((b'%', 0), |it| (it, 2));
-        bytes.push(first);
-        bytes.extend(&piece.as_bytes()[rest..]);
-    }
-    String::from_utf8(bytes).ok()
+/// What all spellings of `uri` have in common. URIs that share it can still route differently, as
+/// `a%2Fb` and `a/b` may. Nothing is copied unless there is an escape.
+pub(crate) fn unescaped(uri: &str) -> Cow<'_, [u8]> {
+    percent_decode_str(uri).into()
 }
 
 /// Fixed URIs and templates, each with a value.
