@@ -13,17 +13,22 @@ use rusqlite::{
     limits::Limit,
 };
 
+#[cfg(feature = "write")]
+use crate::transaction::Transaction;
+
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const HEAP_BYTES: i64 = 512 << 20;
 
 /// Pragmas that only describe, whatever their argument. Some others move SQLite's files.
-const DESCRIBING_PRAGMAS: [&str; 9] = [
+/// `ALTER TABLE` itself runs `quick_check`.
+const DESCRIBING_PRAGMAS: [&str; 10] = [
     "foreign_key_check",
     "foreign_key_list",
     "index_info",
     "index_list",
     "index_xinfo",
     "integrity_check",
+    "quick_check",
     "table_info",
     "table_list",
     "table_xinfo",
@@ -59,19 +64,18 @@ impl Database {
     pub fn write<T>(
         &self,
         cancel: Cancel,
-        work: impl FnOnce(&Connection) -> Result<T, Error>,
+        work: impl FnOnce(&mut Transaction) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut connection = self.connect(OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         connection.execute_batch("PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")?;
-        connection.authorizer(Some(confine))?;
         stop_on(&mut connection, cancel.clone())?;
         // On any early return, closing the connection rolls back.
-        let done = work(&connection)?;
+        let mut transaction = Transaction::confine(connection)?;
+        let done = work(&mut transaction)?;
         if cancel.is_cancelled() {
             return Err("cancelled".into());
         }
-        connection.authorizer(None::<fn(AuthContext) -> Authorization>)?;
-        connection.execute_batch("COMMIT")?;
+        transaction.commit()?;
         Ok(done)
     }
 
@@ -92,7 +96,7 @@ pub fn stop_on(connection: &mut Connection, cancel: Cancel) -> rusqlite::Result<
     connection.progress_handler(10_000, Some(should_stop))
 }
 
-fn confine(context: AuthContext) -> Authorization {
+pub fn confine(context: AuthContext) -> Authorization {
     let is_allowed = match context.action {
         AuthAction::Pragma { pragma_name, pragma_value } => {
             let among =

@@ -10,6 +10,8 @@ mod tables;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "write")]
+mod transaction;
+#[cfg(feature = "write")]
 mod write;
 
 use std::process::ExitCode;

@@ -8,7 +8,7 @@ use rusqlite::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const MAX_RESULT_BYTES: usize = 1 << 20;
+pub const MAX_RESULT_BYTES: usize = 1 << 20;
 
 /// With `Option`, the schema would not tell clients that they can send `null`.
 pub type Parameter = Nullable<Scalar>;
@@ -22,7 +22,7 @@ pub enum Scalar {
     Bool(bool),
 }
 
-pub fn bind(parameters: &[Parameter]) -> impl Params {
+fn bind(parameters: &[Parameter]) -> impl Params {
     params_from_iter(parameters.iter().map(|parameter| -> &dyn ToSql {
         match parameter {
             Nullable::Value(Scalar::Text(text)) => text,
@@ -84,16 +84,32 @@ impl Rows {
         parameters: &[Parameter],
         limit: usize,
     ) -> Result<Self, Error> {
+        Self::read_within(statement, parameters, limit, &mut { MAX_RESULT_BYTES })
+    }
+
+    #[cfg(feature = "write")]
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && !self.truncated
+    }
+
+    /// Takes the rows' size from `bytes_left`, which several statements can share.
+    pub fn read_within(
+        statement: &mut Statement,
+        parameters: &[Parameter],
+        limit: usize,
+        bytes_left: &mut usize,
+    ) -> Result<Self, Error> {
         let columns: Vec<_> = statement.column_names().map(String::from).collect();
         let mut found = statement.query(bind(parameters))?;
-        let (mut rows, mut bytes) = (Vec::new(), 0);
+        let mut rows = Vec::new();
         while let Some(row) = found.next()? {
             let values = (0..columns.len()).map(|column| row.get_ref(column));
             let values = values.collect::<Result<Vec<_>, _>>()?;
-            bytes += values.iter().map(size).sum::<usize>();
-            if rows.len() == limit || bytes > MAX_RESULT_BYTES {
+            let bytes = values.iter().map(size).sum::<usize>();
+            if rows.len() == limit || bytes > *bytes_left {
                 return Ok(Self { columns, rows, truncated: true });
             }
+            *bytes_left -= bytes;
             rows.push(values.into_iter().map(Cell::from).collect());
         }
         Ok(Self { columns, rows, truncated: false })

@@ -71,6 +71,8 @@ async fn queries_give_structured_rows() {
     let sql = "SELECT typeof(?), typeof(?), typeof(?), typeof(?), ?";
     let kinds = query(client, json!({ "sql": sql, "parameters": ["7", 7, 7.5, null, true] })).await;
     assert_eq!(kinds["rows"], json!([["text", "integer", "real", "null", 1]]));
+    let halves = json!({ "sql": "SELECT ? / 2, ? / 2", "parameters": [7.0, 7] });
+    assert_eq!(query(client, halves).await["rows"], json!([[3.5, 3]]));
     let schema = &client.tools().await.unwrap()[0]["inputSchema"]["properties"]["parameters"];
     assert!(schema["items"].to_string().contains("null"), "{schema}");
     let columns = query(client, json!({ "sql": "PRAGMA table_info(books)" })).await;
@@ -208,4 +210,71 @@ async fn a_refused_statement_undoes_those_before_it() {
         assert!(text.starts_with("nothing was changed, because statement 2"), "{sql}: {text}");
     }
     assert!(site.files() == before);
+}
+
+/// The structured result, or the error's text.
+#[cfg(feature = "write")]
+async fn execute(client: &mut Client, script: &str) -> Value {
+    let statements: Vec<_> = script.split(';').map(|sql| json!({ "sql": sql })).collect();
+    let result = client.call("execute", json!({ "statements": statements })).await.unwrap();
+    result.structured.clone().unwrap_or_else(|| result.text().into())
+}
+
+#[cfg(feature = "write")]
+#[tokio::test]
+async fn dropping_a_table_takes_no_rows_from_another() {
+    for (action, after_delete) in [("CASCADE", json!([[2]])), ("SET NULL", json!([[null], [2]]))] {
+        let site = Site::new(&format!(
+            "CREATE TABLE a (id INTEGER PRIMARY KEY); INSERT INTO a VALUES (1), (2);
+             CREATE TABLE b (id REFERENCES A ON DELETE {action}); INSERT INTO b VALUES (1), (2);"
+        ));
+        let client = &mut site.client(false, Revision::LATEST).await;
+        let children = json!({ "sql": "SELECT id FROM b" });
+        let rebuild = "CREATE TABLE a2 (id INTEGER PRIMARY KEY); INSERT INTO a2 SELECT * FROM a;
+                       DROP TABLE a; ALTER TABLE a2 RENAME TO a";
+        assert_eq!(execute(client, rebuild).await["schema_changed"], true);
+        assert_eq!(query(client, children.clone()).await["rows"], json!([[1], [2]]));
+
+        let before = site.files();
+        let partial = rebuild.replace("FROM a", "FROM a LIMIT 1");
+        for script in ["DROP TABLE a", "ALTER TABLE a RENAME TO old; DROP TABLE old", &partial] {
+            let refusal = execute(client, script).await;
+            let cause = r#"nothing was changed, because rows of "b" would refer to rows"#;
+            assert!(refusal.as_str().is_some_and(|it| it.starts_with(cause)), "{refusal}");
+        }
+        assert!(site.files() == before);
+
+        // The keys are back in force for the next statement.
+        execute(client, &format!("{rebuild}; DELETE FROM a WHERE id = 1")).await;
+        assert_eq!(query(client, children).await["rows"], after_delete);
+        assert_eq!(execute(client, "DROP TABLE a; DROP TABLE b").await["schema_changed"], true);
+    }
+}
+
+#[cfg(feature = "write")]
+#[tokio::test]
+async fn a_new_column_is_checked_against_the_rows() {
+    let site = Site::new(SETUP);
+    let client = &mut site.client(false, Revision::LATEST).await;
+    let refusal = execute(client, "ALTER TABLE books ADD k DEFAULT 0 CHECK (k > 0)").await;
+    assert!(refusal.to_string().contains("CHECK constraint failed"), "{refusal}");
+    let added = execute(client, "ALTER TABLE books ADD k DEFAULT 1 CHECK (k > 0)").await;
+    assert_eq!(added, json!({ "rows_changed": 0, "schema_changed": true }));
+}
+
+#[cfg(feature = "write")]
+#[tokio::test]
+async fn writes_return_rows_and_are_whole_when_those_are_cut_short() {
+    let site = Site::new(SETUP);
+    let client = &mut site.client(false, Revision::LATEST).await;
+    let script = "INSERT INTO books (title) VALUES ('Sanditon') RETURNING id;
+                  WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 1500)
+                  INSERT INTO books (title) SELECT i FROM n RETURNING id";
+    let result = execute(client, script).await;
+    let first = json!({ "statement": 1, "columns": ["id"], "rows": [[3]], "truncated": false });
+    assert_eq!(result["returned"][0], first, "{result}");
+    assert_eq!(result["returned"][1]["truncated"], true);
+    assert_eq!(result["rows_changed"], 1501);
+    let count = query(client, json!({ "sql": "SELECT count(*) FROM books" })).await;
+    assert_eq!(count["rows"], json!([[1503]]));
 }

@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Sqlite,
-    rows::{Parameter, bind},
+    rows::{MAX_RESULT_BYTES, Parameter, Rows},
+    transaction::Transaction,
 };
+
+const RETURNED_ROWS: usize = 1_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,11 +28,25 @@ struct Changes {
     /// Rows inserted, updated or deleted, counting those changed by triggers.
     rows_changed: u64,
     schema_changed: bool,
+    /// What statements gave back, as with `RETURNING`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    returned: Vec<Returned>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Returned {
+    /// Which statement, counting from 1.
+    statement: usize,
+    #[serde(flatten)]
+    rows: Rows,
 }
 
 #[handlers(write)]
 impl Sqlite {
     /// Run statements that change rows or tables. If one fails, none takes effect.
+    ///
+    /// Foreign keys are enforced. Dropping a table deletes no rows of another, so a table can be
+    /// rebuilt in one call: create a new one, copy the rows, drop the old one, rename the new one.
     #[tool(destructive, open_world = false)]
     fn execute(
         &self,
@@ -40,15 +57,20 @@ impl Sqlite {
         updates: ResourceUpdates,
         list: ResourceList,
     ) -> Result<Json<Changes>, Error> {
-        let changes = self.database.write(cancel, |connection| {
-            let version = schema_version(connection)?;
+        let changes = self.database.write(cancel, |transaction| {
+            let version = schema_version(&transaction.connection)?;
+            let (mut returned, mut bytes_left) = (Vec::new(), MAX_RESULT_BYTES);
             for (number, statement) in (1..).zip(&statements) {
-                statement.run(connection).map_err(|error| {
+                let rows = statement.run(transaction, &mut bytes_left).map_err(|error| {
                     format!("nothing was changed, because statement {number} failed: {error}")
                 })?;
+                if !rows.is_empty() {
+                    returned.push(Returned { statement: number, rows });
+                }
             }
-            let schema_changed = schema_version(connection)? != version;
-            Ok(Changes { rows_changed: connection.total_changes(), schema_changed })
+            let schema_changed = schema_version(&transaction.connection)? != version;
+            let rows_changed = transaction.connection.total_changes();
+            Ok(Changes { rows_changed, schema_changed, returned })
         })?;
         if changes.schema_changed {
             list.changed();
@@ -62,8 +84,10 @@ impl Sqlite {
 }
 
 impl Statement {
-    fn run(&self, connection: &Connection) -> rusqlite::Result<usize> {
-        connection.execute(&self.sql, bind(&self.parameters))
+    fn run(&self, transaction: &mut Transaction, bytes_left: &mut usize) -> Result<Rows, Error> {
+        // SQLite makes all changes before it returns a row, so leaving rows out loses none.
+        let mut statement = transaction.prepare(&self.sql)?;
+        Rows::read_within(&mut statement, &self.parameters, RETURNED_ROWS, bytes_left)
     }
 }
 
