@@ -24,8 +24,12 @@ pub struct Entry {
     /// A file's size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<u64>,
-    #[serde(skip)]
-    is_link: bool,
+}
+
+/// What reading a folder tells of an item, without a look at the item itself.
+pub struct Name {
+    pub path: String,
+    pub is_link: bool,
 }
 
 /// Dot-files hold credentials (`.env`, `.git/config`) too often to be served.
@@ -69,41 +73,29 @@ impl Folder {
 
     /// What is directly inside the folder at `path`, by name.
     pub fn entries(&self, path: &str) -> io::Result<Vec<Entry>> {
-        let items = self.dir.read_dir(self.resolve(path)?)?;
-        let parent = path.trim_end_matches('/');
-        let mut entries: Vec<_> = items.filter_map(|it| self.entry(parent, it.ok()?)).collect();
-        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Ok(entries)
+        Ok(self.names(path)?.into_iter().filter_map(|name| self.entry(name)).collect())
     }
 
-    fn entry(&self, parent: &str, item: cap_std::fs::DirEntry) -> Option<Entry> {
-        let name = item.file_name().into_string().ok().filter(|it| !is_hidden(it.as_ref()))?;
-        let path = if parent.is_empty() { name } else { format!("{parent}/{name}") };
-        let is_link = item.file_type().ok()?.is_symlink();
+    /// The names directly inside the folder at `path`, sorted.
+    pub fn names(&self, path: &str) -> io::Result<Vec<Name>> {
+        let parent = path.trim_end_matches('/');
+        let names = self.dir.read_dir(self.resolve(path)?)?.flatten().filter_map(|item| {
+            let name = item.file_name().into_string().ok().filter(|it| !is_hidden(it.as_ref()))?;
+            let path = if parent.is_empty() { name } else { format!("{parent}/{name}") };
+            Some(Name { path, is_link: item.file_type().ok()?.is_symlink() })
+        });
+        let mut names: Vec<_> = names.collect();
+        names.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(names)
+    }
+
+    /// The file or folder of that name, if there still is one.
+    pub fn entry(&self, Name { path, is_link }: Name) -> Option<Entry> {
         let metadata = match is_link {
             true => self.dir.metadata(self.resolve(&path).ok()?).ok()?,
-            false => item.metadata().ok()?,
+            false => self.dir.symlink_metadata(&path).ok()?,
         };
         let (is_folder, bytes) = (metadata.is_dir(), metadata.is_file().then(|| metadata.len()));
-        (is_folder || bytes.is_some()).then_some(Entry { path, is_folder, bytes, is_link })
-    }
-
-    /// Up to `limit` files at any depth, in the order of their paths, starting after `last`.
-    pub fn files_after(&self, last: &str, limit: usize) -> Vec<Entry> {
-        let last = Path::new(last);
-        let backwards = |path: &str| self.entries(path).unwrap_or_default().into_iter().rev();
-        let (mut files, mut pending) = (Vec::new(), Vec::from_iter(backwards("")));
-        while files.len() < limit
-            && let Some(entry) = pending.pop()
-        {
-            let is_ahead = Path::new(&entry.path) > last;
-            if !entry.is_folder {
-                files.extend(is_ahead.then_some(entry));
-            // A linked folder is listed under its own name, and could hold itself.
-            } else if !entry.is_link && (is_ahead || last.starts_with(&entry.path)) {
-                pending.extend(backwards(&entry.path));
-            }
-        }
-        files
+        (is_folder || bytes.is_some()).then_some(Entry { path, is_folder, bytes })
     }
 }

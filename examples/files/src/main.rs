@@ -1,6 +1,7 @@
 //! A read-only view of one folder: `cargo run -p example-files -- FOLDER`.
 
 mod folder;
+mod pages;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -9,14 +10,15 @@ use std::{io::ErrorKind, path::Path, process::ExitCode};
 
 use folder::{Entry, Folder};
 use mcp_caps::{Builder, Error, encode_path, prelude::*};
+use pages::Pages;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 const URI_PREFIX: &str = "files:///";
-const PAGE_SIZE: usize = 1_000;
 
 struct Files {
     folder: Folder,
+    pages: Pages,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,8 +51,7 @@ impl Files {
     }
 
     fn every_file(&self, cursor: Option<String>) -> Page {
-        let files = self.folder.files_after(cursor.as_deref().unwrap_or_default(), PAGE_SIZE);
-        let next = files.get(PAGE_SIZE - 1).map(|last| last.path.clone());
+        let (files, next) = self.pages.after(&self.folder, &cursor.unwrap_or_default());
         let resources = files.into_iter().map(|file| {
             let uri = format!("{URI_PREFIX}{}", encode_path(&file.path));
             Resource::new(uri, file.path).size(file.bytes.unwrap_or_default())
@@ -125,7 +126,7 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     };
     match Folder::open(Path::new(&path)) {
-        Ok(folder) => Builder::new(Files { folder }).run_with(args),
+        Ok(folder) => Builder::new(Files { folder, pages: Pages::default() }).run_with(args),
         Err(error) => {
             eprintln!("error: cannot open {}: {error}", path.display());
             ExitCode::FAILURE

@@ -6,7 +6,7 @@ use mcp_caps::{
 };
 use tempfile::TempDir;
 
-use super::*;
+use super::{pages::PAGE_SIZE, *};
 
 /// A folder to serve, beside a file that must stay out of reach.
 struct Site(TempDir);
@@ -32,7 +32,8 @@ impl Site {
     }
 
     async fn client(&self, revision: Revision) -> Client {
-        Client::connect(Files { folder: Folder::open(&self.path("")).unwrap() }, revision).await
+        let folder = Folder::open(&self.path("")).unwrap();
+        Client::connect(Files { folder, pages: Pages::default() }, revision).await
     }
 }
 
@@ -80,6 +81,19 @@ async fn a_list_of_several_pages_has_each_file_once() {
     expected.iter().for_each(|path| site.write(path, ""));
     expected.sort_by(|a, b| Path::new(a).cmp(Path::new(b)));
     assert_eq!(listed(&mut site.client(Revision::LATEST).await).await[3..], expected);
+}
+
+#[test]
+fn a_folder_is_read_once_for_all_pages_unless_the_walk_is_forgotten() {
+    let site = Site::new();
+    (0..PAGE_SIZE).for_each(|n| site.write(&format!("flat/{n:04}"), ""));
+    let (folder, pages) = (Folder::open(&site.path("")).unwrap(), Pages::default());
+    let cursor = pages.after(&folder, "").1.unwrap();
+    site.write("flat/late", "");
+    fs::remove_file(site.path("flat/0998")).unwrap();
+    let rest = || Vec::from_iter(pages.after(&folder, &cursor).0.into_iter().map(|it| it.path));
+    assert_eq!(rest(), ["flat/0997", "flat/0999"]);
+    assert_eq!(rest(), ["flat/0997", "flat/0999", "flat/late"]);
 }
 
 #[tokio::test]
