@@ -1,7 +1,6 @@
 //! Running a handler's askers, and getting each question to the client in its revision's way.
 
 use std::{
-    collections::HashMap,
     pin::pin,
     sync::{Arc, Mutex},
     time::Duration,
@@ -11,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::{
     live::Live,
+    names::Names,
     question::Wording,
     round::{Retry, Round},
     seal::Binding,
@@ -38,8 +38,8 @@ pub(crate) struct Conversation {
     request: Arc<Request>,
     timeout: Duration,
     channel: Channel,
-    /// How often each key has been wanted.
-    keys: Mutex<HashMap<String, u32>>,
+    /// A key never stands for two questions. A [`Round`] sees to that itself.
+    keys: Mutex<Names>,
     ended: Latch,
 }
 
@@ -100,7 +100,7 @@ impl Conversation {
             let Adapter::Async(adapter) = asker.run else { unreachable!("askers are async") };
             let work = adapter(invocation.call());
             let outcome = match self.round() {
-                Some(round) => round.run(work).await,
+                Some(round) => round.run(ident, work).await,
                 None => Some(work.await),
             };
             if let Some(Reply::Answer(value)) = outcome.transpose()? {
@@ -117,23 +117,14 @@ impl Conversation {
         }
     }
 
-    /// `name` the first time, then `name#2` and so on: a key never stands for two questions.
-    pub(super) fn unique_key(&self, name: &str) -> String {
-        let mut keys = self.keys.locked();
-        let mut key = name.to_owned();
-        while let Some(uses) = keys.get_mut(&key) {
-            *uses += 1;
-            key = format!("{key}#{uses}");
-        }
-        keys.insert(key.clone(), 1);
-        key
-    }
-
     pub(super) fn put(self: &Arc<Self>, name: &str, wording: Wording) -> Result<Posed, Error> {
         if self.ended.is_set() {
             return Err(Error::new(OUT_OF_PLACE));
         }
-        let key = self.unique_key(name);
+        let key = match self.round() {
+            Some(round) => round.question_key(name),
+            None => self.keys.locked().unique(name),
+        };
         let waiting = match &self.channel {
             Channel::Rounds(round) => Waiting::Round(round.put(&key, &wording)),
             Channel::Session => Waiting::Live(Live::request(&self.request, &wording)?),

@@ -3,6 +3,7 @@
 mod conversation;
 mod form;
 mod live;
+mod names;
 mod question;
 mod round;
 mod sample;
@@ -158,6 +159,7 @@ impl Ask {
     ///
     /// A question that differs on replay is asked again, so a token or a time that goes into one
     /// must be remembered. The value travels with the client, which can neither read nor alter it.
+    /// Each asked parameter has its own `name`s.
     pub async fn remember<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,
@@ -165,7 +167,7 @@ impl Ask {
     ) -> Result<T, Error> {
         let Some(conversation) = &self.conversation else { return make.await };
         let Some(round) = conversation.round() else { return make.await };
-        let key = conversation.unique_key(name);
+        let key = round.note_key(name);
         if let Some(json) = round.recall(&key) {
             return Ok(serde_json::from_str(json.get())?);
         }

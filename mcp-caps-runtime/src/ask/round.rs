@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use tokio::sync::Notify;
 
 use super::{
+    names::Names,
     question::Wording,
     seal::{Binding, Keys, digest},
 };
@@ -44,6 +45,8 @@ struct Sealed {
 
 #[derive(Default, Serialize, Deserialize)]
 struct History {
+    /// The key that each question of the call was given, by its place in its asker.
+    keys: BTreeMap<String, String>,
     questions: BTreeMap<String, Asked>,
     notes: JsonByKey,
 }
@@ -72,21 +75,40 @@ struct State {
     open: BTreeMap<String, Wording>,
     /// Those of the askers that must wait for another round.
     outgoing: BTreeMap<String, Wording>,
+    /// The keys that questions have had, in any round.
+    keys: Names,
+    asker: Asker,
     has_awaited: bool,
     is_parked: bool,
+}
+
+/// The running asker. Its names are counted apart from the others', which get further each round.
+#[derive(Default)]
+struct Asker {
+    parameter: &'static str,
+    questions: Names,
+    notes: Names,
 }
 
 impl Round {
     pub fn resume(keys: &Keys, binding: Binding, retry: Retry) -> Result<Self, Error> {
         let brought = serde_json::from_str(retry.answers.as_ref().map_or("{}", |json| json.get()))
             .map_err(|_| Error::bad_params("`params.inputResponses` must be an object"))?;
-        let earlier = retry.state.map(|state| unseal(keys, &binding, &state)).transpose()?;
-        let state = Mutex::new(State { earlier, brought, ..State::default() });
+        let mut earlier = retry.state.map(|state| unseal(keys, &binding, &state)).transpose()?;
+        let given = earlier.as_mut().map(|it| std::mem::take(&mut it.keys)).unwrap_or_default();
+        let keys = Names::taken(given.values());
+        let history = History { keys: given, ..History::default() };
+        let state = Mutex::new(State { earlier, brought, history, keys, ..State::default() });
         Ok(Self { binding, state, parked: Notify::new() })
     }
 
     /// Runs an asker to its end, or until it awaits a question that has no answer yet.
-    pub async fn run(&self, mut asker: BoxFuture<'_, Outcome>) -> Option<Outcome> {
+    pub async fn run(
+        &self,
+        parameter: &'static str,
+        mut asker: BoxFuture<'_, Outcome>,
+    ) -> Option<Outcome> {
+        self.state.locked().asker = Asker { parameter, ..Asker::default() };
         let parked = wait_for(&self.parked, || self.state.locked().is_parked);
         let outcome = until(parked, asker.as_mut()).await;
         // Before the asker is dropped, which withdraws its questions.
@@ -97,6 +119,27 @@ impl Round {
         }
         (state.has_awaited, state.is_parked) = (false, false);
         outcome
+    }
+
+    /// The key of the running asker's next question called `name`, which is the same in every round.
+    pub fn question_key(&self, name: &str) -> String {
+        let State { earlier, brought, history, keys, asker, has_awaited, .. } =
+            &mut *self.state.locked();
+        // With no state to say whose they are, this question would shift its namesakes' answers.
+        if earlier.is_none() && *has_awaited {
+            let namesakes = brought.range(format!("{name}#")..format!("{name}$"));
+            for key in namesakes.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+                brought.remove(&key);
+            }
+        }
+        let place = format!("{}/{}", asker.parameter, asker.questions.unique(name));
+        history.keys.entry(place).or_insert_with(|| keys.unique(name)).clone()
+    }
+
+    /// Likewise for a remembered value.
+    pub fn note_key(&self, name: &str) -> String {
+        let asker = &mut self.state.locked().asker;
+        format!("{}/{}", asker.parameter, asker.notes.unique(name))
     }
 
     /// The answer to exactly this question, if there is one yet.

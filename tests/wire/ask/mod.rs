@@ -118,6 +118,29 @@ impl Desk {
         Ok(names)
     }
 
+    /// Has askers that use the same names, the first only after an answer.
+    #[tool]
+    fn namesakes(
+        #[ask(late)] a: String,
+        #[ask(early)] b: String,
+        #[ask(early)] c: String,
+    ) -> String {
+        format!("{a}, {b}, {c}")
+    }
+
+    #[asker]
+    async fn late(&self, ask: Ask) -> Result<String, Error> {
+        ask.confirm("sure", "Sure?").await?;
+        self.early(ask).await
+    }
+
+    #[asker]
+    async fn early(&self, ask: Ask) -> Result<String, Error> {
+        let token = ask.remember("name", async { Ok(self.tokens.fetch_add(1, SeqCst)) }).await?;
+        let name: String = ask.form("name", "Who?").await?.required()?;
+        Ok(format!("{name} {token}"))
+    }
+
     /// Takes the handle out of its asker.
     #[tool]
     async fn smuggle(#[ask(keep)] ask: (Ask,)) -> Result<bool, Error> {

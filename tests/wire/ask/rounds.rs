@@ -186,3 +186,31 @@ async fn a_repeated_name_gets_a_key_of_its_own() {
     }
     assert_eq!(asked["content"][0]["text"], "name name#2 name#3");
 }
+
+fn named(name: &str) -> Value {
+    accept(json!({ "name": name }))
+}
+
+#[tokio::test]
+async fn askers_that_use_one_name_keep_their_own_values_and_answers() {
+    let desk = Arc::new(Desk::default());
+    let mut client = manual(desk.clone(), NOW).await;
+    let namesakes = json!({ "name": "namesakes" });
+    let first = call(&mut client, namesakes.clone()).await;
+    assert_eq!(keys(&first), ["name", "name#2", "sure"]);
+    let answers = json!({ "sure": yes()["sure"], "name": named("b") });
+    let second = call(&mut client, retry(namesakes.clone(), &first, answers)).await;
+    assert_eq!(keys(&second), ["name#2", "name#3"]);
+    let answers = json!({ "name#2": named("c"), "name#3": named("a") });
+    let last = call(&mut client, retry(namesakes, &second, answers)).await;
+    assert_eq!(last["content"][0]["text"], "a 2, b 0, c 1");
+    assert_eq!(desk.tokens.load(SeqCst), 3);
+}
+
+#[tokio::test]
+async fn without_a_state_no_asker_gets_the_answer_to_another() {
+    let mut client = manual(Desk::default(), NOW).await;
+    let answers = json!({ "sure": yes()["sure"], "name": named("b"), "name#2": named("c") });
+    let params = retry(json!({ "name": "namesakes" }), &Value::Null, answers);
+    assert_eq!(keys(&call(&mut client, params).await), ["name", "name#2", "name#3"]);
+}
