@@ -8,12 +8,13 @@ use std::{
 };
 
 use redis::{
-    AsyncConnectionConfig, Msg, Pipeline, PushInfo, PushKind, aio::MultiplexedConnection, cmd, pipe,
+    AsyncConnectionConfig, Cmd, Msg, Pipeline, PushInfo, PushKind, aio::MultiplexedConnection, cmd,
+    pipe,
 };
 use tokio::time::{sleep, timeout};
 
 use super::{
-    Link, Replicas, TaskMessage,
+    Link, Replicas, TaskMessage, is_full,
     news::{News, announce_everything},
     visibility::{Choice, ChoicesByName},
 };
@@ -42,6 +43,7 @@ pub(super) async fn maintain(replicas: Arc<Replicas>, engine: Arc<Engine>, _coun
         replicas: &replicas,
         engine: &engine,
         trouble: None,
+        can_hear: false,
         sending: News::default(),
         #[cfg(feature = "ask")]
         state_secret: crate::random::token() + &crate::random::token(),
@@ -60,6 +62,8 @@ struct Keeper<'a> {
     engine: &'a Arc<Engine>,
     /// What was last reported, so that an outage does not flood the log.
     trouble: Option<String>,
+    /// False while Redis is too full to take the subscriptions.
+    can_hear: bool,
     /// Kept until Redis confirms it, so that a failure loses nothing.
     sending: News,
     #[cfg(feature = "ask")]
@@ -81,10 +85,13 @@ impl Keeper<'_> {
     }
 
     async fn join_and_serve(&mut self) -> Result<Infallible, Error> {
-        let (replicas, lost) = (self.replicas, Arc::new(Latch::default()));
+        let lost = Arc::new(Latch::default());
         let mut connection = self.connect(lost.clone()).await?;
         // Before reading, so that no change falls between what is read and what is heard.
-        connection.subscribe(&[replicas.names.news(), replicas.names.inbox(&replicas.id)]).await?;
+        self.subscribe(&mut connection).await?;
+        if !self.can_hear {
+            report("Redis is too full to subscribe to, so this replica polls it until it has room");
+        }
         self.beat(&mut connection).await?;
         self.catch_up(&mut connection).await?;
         if self.trouble.take().is_some() {
@@ -92,6 +99,26 @@ impl Keeper<'_> {
         }
         let served = until(lost.wait(), pin!(self.serve(&mut connection))).await;
         served.unwrap_or_else(|| Err(Error::new("the connection was closed")))
+    }
+
+    async fn subscribe(&mut self, connection: &mut MultiplexedConnection) -> Result<(), Error> {
+        let Replicas { id, names, .. } = &**self.replicas;
+        self.can_hear = false;
+        // One at a time: each channel gets a reply, and other commands may be awaiting theirs.
+        for channel in [names.news(), names.inbox(id)] {
+            match connection.subscribe(channel).await {
+                Err(error) if is_full(&error) => return Ok(()),
+                outcome => outcome?,
+            }
+        }
+        self.can_hear = true;
+        Ok(())
+    }
+
+    /// Storing a task also finds out whether it was ended elsewhere.
+    fn make_up_for_missed_news(&self) {
+        self.engine.tasks.store_again();
+        announce_everything(&self.engine.shared);
     }
 
     async fn catch_up(&mut self, connection: &mut MultiplexedConnection) -> Result<(), Error> {
@@ -102,8 +129,7 @@ impl Keeper<'_> {
         let link = Link { connection: connection.clone(), since: Instant::now() };
         *replicas.link.locked() = Some(link);
         if replicas.has_joined.is_set() {
-            self.engine.tasks.store_again();
-            announce_everything(&self.engine.shared);
+            self.make_up_for_missed_news();
         }
         replicas.has_joined.set();
         Ok(())
@@ -138,6 +164,11 @@ impl Keeper<'_> {
                 self.send_news(connection).await?;
                 let _ = timeout(rest, self.replicas.has_news.notified()).await;
             }
+            if !self.can_hear {
+                self.subscribe(connection).await?;
+                self.exchange_choices(connection).await?;
+                self.make_up_for_missed_news();
+            }
             // This replica stalled, or Redis was emptied.
             if !self.beat(connection).await? {
                 self.catch_up(connection).await?;
@@ -148,9 +179,13 @@ impl Keeper<'_> {
     /// Renews this replica's lease, and says whether Redis still had it.
     async fn beat(&self, connection: &mut MultiplexedConnection) -> Result<bool, Error> {
         let Replicas { id, names, settings, .. } = &**self.replicas;
-        let mut set = cmd("SET");
-        set.arg(names.replica(id)).arg("alive").arg("PX").arg(millis(settings.lease)).arg("GET");
-        Ok(set.query_async::<Option<String>>(connection).await?.is_some())
+        let (name, lease) = (names.replica(id), millis(settings.lease));
+        let had_it: bool = cmd("PEXPIRE").arg(&name).arg(lease).query_async(connection).await?;
+        if !had_it {
+            let mut set = even_if_full("SET", &name);
+            set.arg("alive").arg("PX").arg(lease).exec_async(connection).await?;
+        }
+        Ok(had_it)
     }
 
     /// Redis may have lost what this replica knows, and may know what this one missed.
@@ -178,7 +213,8 @@ impl Keeper<'_> {
         let keys = &self.engine.state_keys;
         if !keys.are_configured {
             let (name, mut commands) = (self.replicas.names.state_secret(), pipe());
-            commands.atomic().set_nx(&name, &self.state_secret).ignore().get(&name);
+            commands.add_command(even_if_full("SETNX", &name)).arg(&self.state_secret).ignore();
+            commands.get(&name);
             (self.state_secret,) = commands.query_async(connection).await?;
             keys.adopt(crate::ask::StateKey::new(&self.state_secret)?);
         }
@@ -200,11 +236,24 @@ impl Keeper<'_> {
     fn publication(&self) -> Result<Pipeline, Error> {
         let (names, mut commands) = (&self.replicas.names, pipe());
         for (name, choice) in &self.sending.choices {
-            commands.cmd("ZADD").arg(names.choices()).arg("GT").arg(choice.0).arg(name);
+            commands.add_command(even_if_full("ZADD", &names.choices()));
+            commands.arg("GT").arg(choice.0).arg(name);
         }
         commands.publish(names.news(), serde_json::to_string(&self.sending)?);
         Ok(commands)
     }
+}
+
+/// Starts a small write that `maxmemory` must not refuse, and that drops the key's expiry. Redis
+/// lets a script finish once it has begun to write, and `PERSIST` is a write that needs no memory.
+fn even_if_full(command: &str, key: &str) -> Cmd {
+    const SCRIPT: &str = "
+redis.call('PERSIST', KEYS[1])
+return redis.call(ARGV[1], KEYS[1], unpack(ARGV, 2))
+";
+    let mut eval = cmd("EVAL");
+    eval.arg(SCRIPT).arg(1).arg(key).arg(command);
+    eval
 }
 
 impl Replicas {

@@ -12,7 +12,7 @@ use std::{
 };
 
 use news::News;
-use redis::{Cmd, FromRedisValue, aio::MultiplexedConnection, cmd};
+use redis::{Cmd, FromRedisValue, RedisError, aio::MultiplexedConnection, cmd};
 use serde::{Deserialize, Serialize};
 use settings::Names;
 pub use settings::Redis;
@@ -128,11 +128,19 @@ impl Replicas {
 
     async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
         let reply = command.query_async(&mut self.link()?.connection).await;
-        reply.map_err(|error| unavailable(error.code()))
+        reply.map_err(|error| match is_full(&error) {
+            true => Error::busy("The store that the replicas share is too full for a new task"),
+            false => unavailable(error.code()),
+        })
     }
 }
 
-/// With no more than Redis's code, such as `OOM`: its messages can name hosts and users.
+/// Not by the code `OOM`, which older releases of Redis do not pass on from a script.
+fn is_full(error: &RedisError) -> bool {
+    error.detail().is_some_and(|detail| detail.contains("used memory > 'maxmemory'"))
+}
+
+/// With no more than Redis's code, such as `READONLY`: its messages can name hosts and users.
 fn unavailable(code: Option<&str>) -> Error {
     let code = code.map(|code| format!(" ({code})")).unwrap_or_default();
     Error::busy(format!("The store that the replicas share is unavailable for now{code}"))

@@ -9,8 +9,9 @@ use crate::{
     tasks::{StoreFuture, StoredTask, TaskStore, too_many_tasks},
 };
 
-/// Writes a task, unless the stored one is finished or `limit` is reached. `HSET` is the first
-/// write, because only that one is held to `maxmemory`.
+/// Writes a task, unless the stored one is finished or `limit` is reached. Only a script's first
+/// write is held to `maxmemory`. For a new task, which has a `limit`, that is `HSET`. For any other
+/// it is `PERSIST`, which needs no memory, so that a task that was accepted can always end.
 const PUT: &str = "
 local task, index = KEYS[1], KEYS[2]
 local id, json, finished, life, limit = ARGV[1], ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5])
@@ -18,6 +19,7 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 if redis.call('HGET', task, 'finished') == '1' then return 0 end
 if limit and redis.call('ZCOUNT', index, now + 1, '+inf') >= limit then return 0 end
+if not limit then redis.call('PERSIST', task) end
 redis.call('HSET', task, 'json', json, 'finished', finished)
 redis.call('PEXPIRE', task, life)
 redis.call('ZADD', index, now + life, id)

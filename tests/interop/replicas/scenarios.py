@@ -139,6 +139,50 @@ class Replicas(unittest.TestCase):
         error = self.refusal(lambda: build(self.front, steps=0))
         self.assertEqual((error.code, str(error)), (BUSY, "The server has its limit of 100 tasks"))
 
+    def test_a_full_redis_refuses_only_new_tasks(self):
+        done, running = build(self.a, steps=0), build(self.a, steps=0)
+        for task in done, running:
+            reaches(self.b, task, "input_required")
+        self.b.request("tasks/update", taskId=done, inputResponses=TAG)
+        reaches(self.b, done, "completed")
+        asked = self.a.call("deploy", {"service": "api"})
+
+        self.redis.run("CONFIG", "SET", "maxmemory", "1")
+        self.assertIn("OOM", self.redis.run("SET", "anything", "more"))
+        error = self.refusal(lambda: build(self.a, steps=0))
+        full = "The store that the replicas share is too full for a new task"
+        self.assertEqual((error.code, str(error)), (BUSY, full))
+
+        late = self.replica().ready()
+        leases = self.redis.run("KEYS", "*:replica:*").split()
+        self.assertEqual(len(leases), 3)
+        for lease in leases:
+            end = int(self.redis.run("PEXPIRETIME", lease))
+            eventually(lambda: int(self.redis.run("PEXPIRETIME", lease)) > end, "it is renewed")
+        self.assertEqual(state(late, done)["status"], "completed")
+        late.request("tasks/update", taskId=running, inputResponses=TAG)
+        reaches(self.b, running, "completed")
+        with self.b.listen(resourceSubscriptions=[STATUS], toolsListChanged=True) as stream:
+            deploy(late, requestState=asked["requestState"])
+            self.assertEqual(stream.next(), UPDATED)
+            self.a.call("freeze", {"frozen": True})
+            self.assertEqual(stream.next(), TOOLS_CHANGED)
+        self.assertNotIn("deploy", self.replica().ready().tools())
+        eventually(lambda: "deploy" not in late.tools(), "the late replica has the choice")
+        with late.listen(resourceSubscriptions=[STATUS]) as stream:
+            self.b.call("freeze", {"frozen": False})
+            deploy(self.b)
+            self.assertEqual(stream.next(), UPDATED)
+        for replica in self.a, self.b, late:
+            self.assertNotIn("waiting for Redis", replica.log.read_text())
+
+        self.redis.run("CONFIG", "SET", "maxmemory", "0")
+        task = build(late, steps=0)
+        reaches(self.b, task, "input_required")
+        eventually(lambda: len(self.redis.run("PUBSUB", "CHANNELS", "*:inbox:*").split()) == 4, "all hear")
+        self.b.request("tasks/update", taskId=task, inputResponses=TAG)
+        reaches(self.b, task, "completed")
+
     def test_only_the_tasks_of_a_killed_replica_fail(self):
         lost, kept = build(self.a, ENDLESS), build(self.b, steps=0)
         self.a.kill()
