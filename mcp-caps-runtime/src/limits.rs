@@ -35,8 +35,12 @@ pub struct Limits {
     pub session_idle: Duration,
     /// The time that an HTTP client has to send its headers. Default: 30 seconds.
     pub header_timeout: Duration,
-    /// The time that an HTTP client has to send its body. Default: 60 seconds.
+    /// The time that an HTTP client has to send its body, and for which it may stop reading a
+    /// response. Default: 60 seconds.
     pub body_timeout: Duration,
+    /// HTTP bodies over 64 KiB that are still arriving, over all connections. Default: 512 MiB;
+    /// less than `message_bytes` counts as that.
+    pub upload_bytes: usize,
     /// How long requests may take to finish when the server stops. Default: 9 seconds.
     pub drain: Duration,
 }
@@ -61,6 +65,7 @@ impl Default for Limits {
             session_idle: Duration::from_secs(60 * 60),
             header_timeout: Duration::from_secs(30),
             body_timeout: Duration::from_secs(60),
+            upload_bytes: 512 << 20,
             drain: Duration::from_secs(9),
         }
     }

@@ -16,7 +16,7 @@ use super::{
     mirrored,
     reply::{self, Refusal, Reply},
     sessions::{Sessions, Visit},
-    upload::{Reader, Upload, discard},
+    upload::{Reader, Upload, Uploads, discard},
 };
 use crate::{
     Instance, Kind, ServeError,
@@ -51,6 +51,7 @@ pub(super) struct Endpoint {
     /// Set when the server begins to drain.
     pub closing: Latch,
     pub connections: Arc<Gauge>,
+    pub uploads: Uploads,
 }
 
 impl Endpoint {
@@ -78,6 +79,7 @@ impl Endpoint {
             started: OnceCell::new(),
             closing: Latch::default(),
             connections: Arc::default(),
+            uploads: Uploads::new(&shared.limits),
         }))
     }
 

@@ -18,7 +18,10 @@ use tokio::{
     time::sleep,
 };
 
-use super::endpoint::{Endpoint, Front, LONGEST_WAIT};
+use super::{
+    endpoint::{Endpoint, Front, LONGEST_WAIT},
+    socket::Socket,
+};
 use crate::{
     Instance, ServeError,
     run::report,
@@ -109,15 +112,16 @@ async fn converse(
     // Without it only latency suffers.
     let _ = stream.set_nodelay(true);
     let endpoint = &endpoint;
+    let limits = &endpoint.engine().shared.limits;
     let service = service_fn(|request| async move {
         Ok::<_, Infallible>(endpoint.respond(request, Some(address)).await)
     });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(endpoint.engine().shared.limits.header_timeout.min(LONGEST_WAIT))
+            .header_read_timeout(limits.header_timeout.min(LONGEST_WAIT))
             .max_header_size(HEADER_BYTES)
-            .serve_connection(TokioIo::new(stream), service)
+            .serve_connection(TokioIo::new(Socket::new(stream, limits.body_timeout)), service)
     );
     let mut closing = pin!(endpoint.closing.wait());
     let (mut is_watching, mut is_closing) = (false, false);

@@ -15,6 +15,7 @@ mod reply;
 mod service;
 mod sessions;
 mod settings;
+mod socket;
 mod upload;
 
 #[cfg(feature = "auth")]

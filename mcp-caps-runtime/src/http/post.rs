@@ -53,7 +53,7 @@ impl Endpoint {
     ) -> Result<Reply, Refusal> {
         media::require_json(&peer.headers)?;
         let accepts = Accepts::of(&peer.headers).require_either()?;
-        let bytes = body.read(&self.engine().shared.limits).await?;
+        let bytes = body.read(&self.engine().shared.limits, &self.uploads).await?;
         let outcome = self.accept(peer, accepts, Incoming::parse(&bytes))?;
         drop(bytes);
         Ok(match outcome {

@@ -3,6 +3,7 @@
 use std::{
     future::poll_fn,
     pin::{Pin, pin},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
     task::{Context, Poll, ready},
     time::Duration,
 };
@@ -15,6 +16,8 @@ use super::reply::Refusal;
 use crate::{Limits, sync::until};
 
 const LINGER: Duration = Duration::from_secs(5);
+/// A body of up to this size is not counted, so that cancellations and answers always get in.
+const SMALL_BYTES: usize = 64 << 10;
 
 /// Any request body, so that the endpoint is compiled once and not for each type of body.
 pub(super) trait Upload: Send {
@@ -45,6 +48,56 @@ impl<B: Body + Send + Unpin> Upload for B {
     }
 }
 
+/// The bytes of the bodies that are still arriving, over all connections.
+pub(super) struct Uploads {
+    held: AtomicUsize,
+    limit: usize,
+}
+
+impl Uploads {
+    pub fn new(limits: &Limits) -> Self {
+        // Or a message of an allowed size would be told for ever to try later.
+        Self { held: AtomicUsize::new(0), limit: limits.upload_bytes.max(limits.message_bytes) }
+    }
+
+    fn refusal(&self) -> Refusal {
+        let limit = self.limit;
+        Refusal::busy(None, format!("The server has its limit of {limit} bytes of uploads"))
+    }
+
+    /// Holds nothing, so that a client cannot take the room with promises alone.
+    fn check_room(&self, promised: usize) -> Result<(), Refusal> {
+        let fits = promised <= SMALL_BYTES
+            || promised <= self.limit.saturating_sub(self.held.load(Relaxed));
+        if fits { Ok(()) } else { Err(self.refusal()) }
+    }
+}
+
+/// One body's part of [`Uploads`], until this is dropped.
+struct Share<'a> {
+    uploads: &'a Uploads,
+    bytes: usize,
+}
+
+impl Share<'_> {
+    fn grow_to(&mut self, bytes: usize) -> Result<(), Refusal> {
+        if bytes <= SMALL_BYTES {
+            return Ok(());
+        }
+        let more = bytes - std::mem::replace(&mut self.bytes, bytes);
+        let held = self.uploads.held.fetch_add(more, Relaxed) + more;
+        if held <= self.uploads.limit { Ok(()) } else { Err(self.uploads.refusal()) }
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        if self.bytes > 0 {
+            self.uploads.held.fetch_sub(self.bytes, Relaxed);
+        }
+    }
+}
+
 /// A body, and whether its client may still be sending it.
 pub(super) struct Reader<'a> {
     upload: &'a mut dyn Upload,
@@ -56,10 +109,10 @@ impl<'a> Reader<'a> {
         Self { is_unfinished: !upload.has_ended(), upload }
     }
 
-    pub async fn read(&mut self, limits: &Limits) -> Result<Bytes, Refusal> {
+    pub async fn read(&mut self, limits: &Limits, uploads: &Uploads) -> Result<Bytes, Refusal> {
         // A body that came with its headers costs no timer.
         let late = async { sleep(limits.body_timeout).await };
-        let read = until(late, pin!(self.collect(limits.message_bytes))).await;
+        let read = until(late, pin!(self.collect(limits.message_bytes, uploads))).await;
         read.unwrap_or_else(|| {
             self.is_unfinished = false;
             let message = format!("The body did not arrive within {:?}", limits.body_timeout);
@@ -67,15 +120,17 @@ impl<'a> Reader<'a> {
         })
     }
 
-    async fn collect(&mut self, limit: usize) -> Result<Bytes, Refusal> {
+    async fn collect(&mut self, limit: usize, uploads: &Uploads) -> Result<Bytes, Refusal> {
         let too_large = || {
             let message = format!("A message can have {limit} bytes at most");
             Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
         };
-        if self.upload.promised_bytes() > limit as u64 {
+        let promised = self.upload.promised_bytes();
+        if promised > limit as u64 {
             return Err(too_large());
         }
-        let mut all = Vec::new();
+        uploads.check_room(promised as usize)?;
+        let (mut all, mut share) = (Vec::new(), Share { uploads, bytes: 0 });
         while let Some(chunk) = self.next().await? {
             if all.len() + chunk.len() > limit {
                 return Err(too_large());
@@ -84,6 +139,7 @@ impl<'a> Reader<'a> {
                 self.is_unfinished = false;
                 return Ok(chunk);
             }
+            share.grow_to(all.len() + chunk.len())?;
             all.extend_from_slice(&chunk);
         }
         Ok(all.into())
