@@ -259,9 +259,9 @@ impl<'g, 't> Walk<'g, 't> {
                 measure(tape, at).compare(*bound).is_some_and(limit.allows)
             }
             Rule::Width(ends) if kind.has(Kinds::NUMBER) => {
-                let order = |end: Bound| Bound::of(text).compare(end);
-                order(ends[0]).is_some_and(Ordering::is_ge)
-                    && order(ends[1]).is_some_and(Ordering::is_le)
+                let number = Bound::of(text);
+                number.compare(ends[0]).is_some_and(Ordering::is_ge)
+                    && number.compare(ends[1]).is_some_and(Ordering::is_le)
             }
             Rule::MultipleOf(step) if kind.has(Kinds::NUMBER) => {
                 Digits::of(text).is_multiple_of(&Digits::of(step))

@@ -1,6 +1,6 @@
 //! Fills a tape from what serde_json parses.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde::{
     Deserialize,
@@ -102,13 +102,9 @@ impl<'a> Filler<'a> {
         Ok(())
     }
 
-    fn push_number<E>(
-        &mut self,
-        token: fn(Span) -> Token,
-        number: impl fmt::Debug,
-    ) -> Result<(), E> {
-        let span = self.tape.keep(|text| _ = write!(text, "{number:?}"));
-        self.push(token(span))
+    fn push_integer<E>(&mut self, number: impl itoa::Integer) -> Result<(), E> {
+        let span = self.tape.keep(|text| text.push_str(itoa::Buffer::new().format(number)));
+        self.push(Token::Integer(span))
     }
 
     /// Holds the place of a list's or an object's token.
@@ -149,16 +145,17 @@ impl<'de> Visitor<'de> for &mut Filler<'_> {
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<(), E> {
-        self.push_number(Token::Integer, value)
+        self.push_integer(value)
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<(), E> {
-        self.push_number(Token::Integer, value)
+        self.push_integer(value)
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<(), E> {
         self.may_have_rounded |= value.fract() == 0.0;
-        self.push_number(Token::Decimal, value)
+        let span = self.tape.keep(|text| text.push_str(zmij::Buffer::new().format(value)));
+        self.push(Token::Decimal(span))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<(), E> {
