@@ -14,7 +14,7 @@ use crate::{
     request::Request,
     sync::{RunsOn, contained},
     table::BoxFuture,
-    wire::{Envelope, Response},
+    wire::{Envelope, Response, arguments_in},
 };
 
 type Wrapped = BoxFuture<'static, Result<Handled, Error>>;
@@ -29,7 +29,8 @@ struct Facts {
     request: Arc<Request>,
     method: String,
     target: Option<String>,
-    arguments: Option<Box<str>>,
+    /// Kept if it has arguments.
+    message: Option<Box<str>>,
     entry: Option<Arc<Entry>>,
 }
 
@@ -62,7 +63,7 @@ impl CallInfo {
             request: request.clone(),
             method: (*envelope.method_name).to_owned(),
             target: target.or_else(|| entry.as_ref().map(|entry| entry.key().to_owned())),
-            arguments: envelope.params.arguments.map(|json| json.get().into()),
+            message: envelope.params.arguments.as_ref().map(|_| envelope.message.into()),
             entry,
         }))
     }
@@ -79,7 +80,7 @@ impl CallInfo {
 
     /// A tool's or prompt's arguments, as the JSON that the client sent.
     pub fn arguments(&self) -> Option<&str> {
-        self.0.arguments.as_deref()
+        Some(arguments_in(self.0.message.as_ref()?)?.get())
     }
 
     /// Whether its handler changes nothing: `false` for a `#[method]` and for a tool that is not

@@ -153,6 +153,6 @@ async fn idle_sessions_expire_with_their_subscriptions_and_busy_ones_do_not() {
 async fn what_a_session_would_keep_is_bounded() {
     let client = Client::new(serve(lab().0).await, EARLIER);
     let capabilities = json!({ "experimental": { "x": { "y": "z".repeat(9000) } } });
-    let message = Client { capabilities, ..client }.initialize().fails(400, -32602).await;
+    let message = Client { capabilities, ..client }.initialize().fails(200, -32602).await;
     assert!(message.contains("8192 bytes"), "{message}");
 }

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::SeqCst},
 };
 
-use mcp_caps::{Builder, Limits, Revision, prelude::*};
+use mcp_caps::{Builder, Limits, Revision, prelude::*, testing::Client};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, duplex};
 
@@ -195,4 +195,22 @@ async fn what_would_be_kept_of_a_client_must_be_small() {
     client.send(json!({ "jsonrpc": "2.0", "id": "i".repeat(2_000), "method": "ping" }));
     let refusal = &client.receive().await["error"];
     assert_eq!(refusal["message"], "`id` must be a string or an integer, of 1 KiB at most");
+}
+
+#[tokio::test]
+async fn arguments_that_cannot_be_read_are_the_tools_error_and_not_the_messages() {
+    // Not `Checked`, which could not read these requests either.
+    let mut client = Client::connect(Depot::default(), Revision::V2025_11_25).await;
+    let deep = "[".repeat(5_000) + &"]".repeat(5_000);
+    for (value, cause) in
+        [(&*deep, "deeper than 100"), ("1e999", "out of range"), (r#""\ud800""#, "anything")]
+    {
+        let params = format!(r#"{{"arguments":{{"anything":{value}}},"name":"take"}}"#);
+        client.send_raw(format!(
+            r#"{{"jsonrpc":"2.0","method":"tools/call","params":{params},"id":0}}"#
+        ));
+        let reply = client.receive().await;
+        assert_eq!(reply["result"]["isError"], true, "{reply}");
+        assert!(reply["result"]["content"][0]["text"].as_str().unwrap().contains(cause), "{reply}");
+    }
 }

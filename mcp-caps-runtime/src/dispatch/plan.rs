@@ -14,7 +14,7 @@ use crate::{
     table::Kind,
     tasks::TaskRequest,
     trace::Span,
-    wire::{Envelope, Id, Method, ResultWriter},
+    wire::{Envelope, Id, Method, ResultWriter, arguments_in},
 };
 
 /// A request whose revision is known.
@@ -88,11 +88,14 @@ impl Inquiry<'_> {
 
     fn invoke_named(&self, kind: Kind) -> Result<Invoke, Error> {
         let entry = self.entry(kind, &self.envelope.required_target()?)?;
-        let json = self.envelope.params.arguments.map(RawValue::get);
         if kind == Kind::Tool {
             self.link.origin.check_mirrored(&entry, self.envelope)?;
         }
-        let arguments = self.accept(&entry, json);
+        let json = || arguments_in(self.envelope.message).map(RawValue::get);
+        let arguments = match &self.envelope.params.arguments {
+            Some(sent) => entry.input.accept_sent(sent, json, self.engine.shared.limits.nesting),
+            None => self.accept(&entry, None),
+        };
         Ok(self.invoke(entry, arguments, String::new()))
     }
 

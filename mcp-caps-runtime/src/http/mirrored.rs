@@ -10,7 +10,7 @@ use crate::{
     Error, Revision,
     catalog::Entry,
     dispatch::excerpt,
-    wire::{Envelope, Method, Text},
+    wire::{Envelope, Method, Text, arguments_in},
 };
 
 pub(super) const HEADER_MISMATCH: i32 = -32020;
@@ -60,10 +60,11 @@ pub(super) fn check_arguments(
     tool: &Entry,
     call: &Envelope<'_>,
 ) -> Result<(), Error> {
+    let arguments = tool.input.headers().first().and_then(|_| arguments_in(call.message));
     tool.input.headers().iter().try_for_each(|param| {
         let name = format!("Mcp-Param-{}", param.header);
         let header = decoded(headers.get_all(&name), &name)?;
-        let value = call.params.arguments.and_then(|json| primitive_at(json, &param.path));
+        let value = arguments.and_then(|json| primitive_at(json, &param.path));
         match (header.as_deref(), value) {
             (None, None) => Ok(()),
             (Some(_), None) => Err(mismatch(&name, "is sent, but the body has no such argument")),

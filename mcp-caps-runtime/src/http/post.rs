@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use http::{StatusCode, header};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::{
     Grant, Peer,
@@ -27,9 +25,6 @@ use crate::{
     session::Session,
     wire::{Envelope, Id, Incoming, Method, Response, Verdict},
 };
-
-/// A session keeps what its client said about itself, so that must be small.
-const INTRODUCTION_BYTES: usize = 8 << 10;
 
 /// One `POST`, once its revision is known.
 pub(super) struct Exchange<'a> {
@@ -81,13 +76,12 @@ impl Endpoint {
 
         let (mut newcomer, mut visit) = (None, None);
         if let Some(sessions) = self.sessions.as_ref().filter(|_| !revision.is_stateless()) {
-            match request.map(|request| (request.method, request)) {
-                Some((Method::Initialize, request)) => {
-                    check_introduction(request, id)?;
+            match request.map(|request| request.method) {
+                Some(Method::Initialize) => {
                     newcomer = Some((sessions, Session::new(self.outbox()), id.cloned()));
                 }
                 // A ping may come before the handshake.
-                Some((Method::Ping, _)) if !peer.headers.contains_key(&SESSION_ID) => {}
+                Some(Method::Ping) if !peer.headers.contains_key(&SESSION_ID) => {}
                 _ if is_malformed => {}
                 _ => visit = Some(sessions.visit(&peer.headers, peer.principal(), id)?),
             }
@@ -131,32 +125,6 @@ fn check(
             mirrored::check_routing(&peer.headers, request).map(|()| revision)
         }
         _ => Ok(revision),
-    }
-}
-
-fn check_introduction(request: &Envelope<'_>, id: Option<&Id>) -> Result<(), Refusal> {
-    #[derive(Default, Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Params<'a> {
-        #[serde(borrow)]
-        capabilities: Option<&'a RawValue>,
-        client_info: Option<Info<'a>>,
-    }
-    #[derive(Default, Deserialize)]
-    struct Info<'a> {
-        #[serde(borrow)]
-        name: Option<&'a RawValue>,
-        version: Option<&'a RawValue>,
-    }
-    let refuse = |error| Refusal::of(StatusCode::BAD_REQUEST, id, error);
-    let Params { capabilities, client_info } = request.parse_params().map_err(refuse)?;
-    let Info { name, version } = client_info.unwrap_or_default();
-    let kept: usize = [capabilities, name, version].iter().flatten().map(|it| it.get().len()).sum();
-    match kept <= INTRODUCTION_BYTES {
-        true => Ok(()),
-        false => Err(refuse(Error::bad_params(format!(
-            "A client's name, version and capabilities can have {INTRODUCTION_BYTES} bytes at most"
-        )))),
     }
 }
 

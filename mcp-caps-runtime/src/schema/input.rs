@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, value::RawValue};
 
 use super::{
-    Arguments, ExtraArgs, Field, HeaderParam, Refusal, Rules, SchemaError,
+    Arguments, ExtraArgs, Field, HeaderParam, Refusal, Rules, SchemaError, Sent,
     arguments::Slot,
     check::{Compiler, Graph, Id, Walk},
     headers,
@@ -146,6 +146,29 @@ impl Input {
         let max_depth = max_depth.clamp(1, MAX_DEPTH);
         let mut tape = Tape::default();
         let sent = tape.read(json.filter(|&it| it != "null").unwrap_or("{}"), max_depth)?;
+        self.accept_tape(tape, sent, max_depth)
+    }
+
+    /// As `accept`, for arguments that were read with their message. `json` is seldom called.
+    pub fn accept_sent<'a>(
+        &self,
+        sent: &Sent,
+        json: impl FnOnce() -> Option<&'a str>,
+        max_depth: usize,
+    ) -> Result<Arguments, Refusal> {
+        let max_depth = max_depth.clamp(1, MAX_DEPTH);
+        match sent.take(max_depth) {
+            Some(tape) => self.accept_tape(tape, 0, max_depth),
+            None => self.accept(json(), max_depth),
+        }
+    }
+
+    fn accept_tape(
+        &self,
+        mut tape: Tape,
+        sent: At,
+        max_depth: usize,
+    ) -> Result<Arguments, Refusal> {
         self.check(&mut tape, sent, max_depth)?;
         let mut slots = Vec::with_capacity(self.parameters.len());
         for &Parameter { ident, ref source } in &self.parameters {

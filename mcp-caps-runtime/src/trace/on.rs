@@ -13,7 +13,7 @@ use crate::{
     error::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND},
     origin::Origin,
     table::{BoxFuture, Kind},
-    wire::{Envelope, Id, Method, Text, Verdict},
+    wire::{Envelope, Id, Method, Text, Verdict, arguments_in},
 };
 
 /// The conventions' name for a method that the server does not know.
@@ -94,7 +94,8 @@ impl Span {
                 span.record("otel.name", format!("{method} {name}"));
                 span.record("gen_ai.operation.name", "execute_tool");
                 span.record("gen_ai.tool.name", name);
-                let arguments = envelope.params.arguments.filter(|_| self.records_arguments);
+                let arguments =
+                    self.records_arguments.then(|| arguments_in(envelope.message)).flatten();
                 span.record("gen_ai.tool.call.arguments", arguments.map(|json| json.get()));
             }
             Kind::Prompt => {

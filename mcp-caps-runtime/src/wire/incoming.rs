@@ -7,7 +7,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 use super::{Method, outline::Outline};
-use crate::{Error, error::PARSE_ERROR};
+use crate::{Error, error::PARSE_ERROR, schema::Sent};
 
 /// A request's id, kept as its JSON text so that it is echoed exactly.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,20 +71,20 @@ pub(crate) struct Envelope<'a> {
     pub method: Method,
     pub method_name: Text<'a>,
     pub params: Params<'a>,
-    message: &'a str,
+    pub message: &'a str,
 }
 
 /// The params of the busiest methods, read in the same pass as the envelope. Their types are
 /// checked on use, since another method may use the same names differently.
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Params<'a> {
+#[serde(default, rename_all = "camelCase", bound = "A: Deserialize<'de> + Default")]
+pub(crate) struct Params<'a, A = Sent> {
     #[serde(borrow)]
     pub name: Option<&'a RawValue>,
     pub uri: Option<&'a RawValue>,
     pub task_id: Option<&'a RawValue>,
     pub cursor: Option<&'a RawValue>,
-    pub arguments: Option<&'a RawValue>,
+    pub arguments: Option<A>,
     pub input_responses: Option<&'a RawValue>,
     pub request_state: Option<&'a RawValue>,
     #[serde(rename = "_meta", deserialize_with = "object")]
@@ -118,18 +118,37 @@ impl RequestMeta<'_> {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Message<'a> {
+#[serde(default, bound = "A: Deserialize<'de> + Default")]
+struct Message<'a, A> {
     #[serde(borrow)]
     jsonrpc: Option<Text<'a>>,
     #[serde(deserialize_with = "present")]
     id: Option<&'a RawValue>,
     method: Option<Text<'a>>,
     #[serde(deserialize_with = "object")]
-    params: Params<'a>,
+    params: Params<'a, A>,
     #[serde(deserialize_with = "present")]
     result: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
+}
+
+impl<'a> Message<'a, Sent> {
+    fn parse(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(text).or_else(|_| Self::parse_around_arguments(text))
+    }
+
+    /// Arguments that are JSON but cannot be read, as when they nest too deeply, are refused later,
+    /// in words that a model can act on.
+    #[cold]
+    fn parse_around_arguments(text: &'a str) -> serde_json::Result<Self> {
+        let Message { jsonrpc, id, method, params, result, error } = serde_json::from_str(text)?;
+        let Params { name, uri, task_id, cursor, arguments, input_responses, request_state, meta } =
+            params;
+        let arguments = arguments.map(|IgnoredAny| Sent::default());
+        let params =
+            Params { name, uri, task_id, cursor, arguments, input_responses, request_state, meta };
+        Ok(Self { jsonrpc, id, method, params, result, error })
+    }
 }
 
 impl<'a> Incoming<'a> {
@@ -143,7 +162,7 @@ impl<'a> Incoming<'a> {
     }
 
     pub fn parse_one(text: &'a str) -> Self {
-        let message = match serde_json::from_str::<Message<'a>>(text) {
+        let message = match Message::parse(text) {
             Ok(message) if text.starts_with('{') => message,
             Ok(_) => return Self::misshapen(text, &"not an object"),
             Err(error) => return Self::misshapen(text, &error),
@@ -234,6 +253,22 @@ impl<'a> Envelope<'a> {
             _ => ("", None),
         }
     }
+}
+
+/// The arguments of a request that was parsed before, as they were written.
+pub(crate) fn arguments_in(message: &str) -> Option<&RawValue> {
+    #[derive(Deserialize)]
+    struct Whole<'a> {
+        #[serde(borrow)]
+        params: Option<Part<'a>>,
+    }
+    #[derive(Deserialize)]
+    struct Part<'a> {
+        #[serde(borrow)]
+        arguments: Option<&'a RawValue>,
+    }
+    let whole: Whole<'_> = serde_json::from_str(message).expect("it has been read with more care");
+    whole.params?.arguments
 }
 
 /// Tells `null` from absent.

@@ -10,7 +10,7 @@ mod write;
 
 pub use de::Reader;
 pub use number::Digits;
-pub use read::{MAX_DEPTH, Unreadable};
+pub use read::{MAX_DEPTH, Sent, Unreadable};
 
 use super::{error::Step, kinds::Kinds};
 

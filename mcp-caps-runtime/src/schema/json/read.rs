@@ -1,6 +1,6 @@
 //! Fills a tape from what serde_json parses.
 
-use std::fmt;
+use std::{cell::Cell, fmt};
 
 use serde::{
     Deserialize,
@@ -19,6 +19,33 @@ const MAX_BYTES: usize = 1 << 29;
 pub enum Unreadable {
     TooDeep,
     Other(Refusal),
+}
+
+/// A request's arguments, read in the same pass as the message around them. serde_json goes through
+/// a `RawValue` twice, so keeping one to read later would cost three passes.
+#[derive(Default)]
+pub struct Sent {
+    /// `None` if only their text can tell exactly what they are.
+    tape: Cell<Option<Tape>>,
+    depth: usize,
+}
+
+impl Sent {
+    /// A tape that starts with them, unless they must be read again from their text.
+    pub(in crate::schema) fn take(&self, max_depth: usize) -> Option<Tape> {
+        self.tape.take().filter(|_| self.depth <= max_depth)
+    }
+}
+
+impl<'de> Deserialize<'de> for Sent {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let mut tape = Tape { text: String::with_capacity(256), tokens: Vec::with_capacity(32) };
+        let mut filler = Filler::new(&mut tape, MAX_DEPTH);
+        filler.deserialize(json)?;
+        let (depth, is_exact) = (MAX_DEPTH - filler.least_depth_left, !filler.may_have_rounded);
+        let fits = tape.text.len() + tape.tokens.len() <= MAX_BYTES;
+        Ok(Self { tape: Cell::new((is_exact && fits).then_some(tape)), depth })
+    }
 }
 
 impl Tape {
@@ -81,6 +108,7 @@ impl Tape {
 struct Filler<'a> {
     tape: &'a mut Tape,
     depth_left: usize,
+    least_depth_left: usize,
     is_too_deep: bool,
     /// A float came out whole, so only its text can tell whether it is an integer, and which.
     may_have_rounded: bool,
@@ -92,8 +120,15 @@ struct Filler<'a> {
 
 impl<'a> Filler<'a> {
     fn new(tape: &'a mut Tape, depth_left: usize) -> Self {
-        let (is_too_deep, may_have_rounded, is_in_number) = (false, false, false);
-        Self { tape, depth_left, is_too_deep, may_have_rounded, is_in_number, trail: Vec::new() }
+        Self {
+            tape,
+            depth_left,
+            least_depth_left: depth_left,
+            is_too_deep: false,
+            may_have_rounded: false,
+            is_in_number: false,
+            trail: Vec::new(),
+        }
     }
 
     #[inline]
@@ -111,6 +146,7 @@ impl<'a> Filler<'a> {
     fn open<E: de::Error>(&mut self) -> Result<usize, E> {
         self.is_too_deep = self.depth_left == 0;
         self.depth_left = self.depth_left.checked_sub(1).ok_or_else(|| E::custom("too deep"))?;
+        self.least_depth_left = self.least_depth_left.min(self.depth_left);
         self.push(Token::Null).map(|()| self.tape.tokens.len() - 1)
     }
 
