@@ -119,16 +119,12 @@ fn adapter(handler: &Handler, returns: &TokenStream) -> TokenStream {
     });
     let (method, arguments) = (handler.ident(), receiver.into_iter().chain(arguments));
     let called = quote!(Self::#method(#(#arguments),*));
-    let outcome =
-        |value| if handler.diverges { value } else { quote!(#returns::into_outcome(#value)) };
     if handler.method.asyncness.is_none() {
-        let outcome = outcome(called);
+        let outcome = if handler.diverges { called } else { quote!(#returns::into_outcome(#called)) };
         return quote!(__mcp::Adapter::Plain(|#call| #outcome));
     }
+    let convert = if handler.diverges { quote!(|never| never) } else { quote!(#returns::into_outcome) };
     // Located at the method, where a future that is not `Send` is then reported.
-    let span = Span::call_site().located_at(method.span());
-    let outcome = outcome(quote_spanned!(span=> #called.await));
-    let future = quote_spanned!(span=> async move { #outcome });
-    let boxed = call_at(method, "boxed", None, future);
-    quote!(__mcp::Adapter::Async(|#call| #boxed))
+    let started = call_at(method, "started", None, quote!(#called, #convert));
+    quote!(__mcp::Adapter::Async(|#call| #started))
 }

@@ -98,7 +98,7 @@ impl Conversation {
     async fn run_askers(&self, entry: &Entry, invocation: &Invocation) -> Result<(), Error> {
         for &(ident, asker) in &entry.definition.askers {
             let Adapter::Async(adapter) = asker.run else { unreachable!("askers are async") };
-            let work = adapter(invocation.call());
+            let work = adapter(invocation.call())?;
             let outcome = match self.round() {
                 Some(round) => round.run(ident, work).await,
                 None => Some(work.await),

@@ -103,7 +103,7 @@ impl Invocation {
             return Err(Error::cancelled());
         }
         let work = match handler {
-            Handler::Row(Adapter::Async(adapter)) => adapter(self.call()),
+            Handler::Row(Adapter::Async(adapter)) => adapter(self.call())?,
             Handler::Closure(closure) => closure(self.call()),
             Handler::Row(Adapter::Plain(adapter)) => {
                 return match request.is_some_and(|it| it.state.may_block.load(Ordering::Relaxed)) {

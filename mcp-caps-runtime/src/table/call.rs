@@ -20,15 +20,23 @@ pub type Outcome = Result<Reply, Error>;
 #[derive(Clone, Copy)]
 pub enum Adapter {
     Plain(fn(Call<'_>) -> Outcome),
-    Async(fn(Call<'_>) -> BoxFuture<'_, Outcome>),
+    Async(fn(Call<'_>) -> Started<'_>),
 }
 
-pub fn boxed<'a, F>(future: F) -> BoxFuture<'a, Outcome>
+/// An async handler's work, unless its parameters were refused.
+pub type Started<'a> = Result<BoxFuture<'a, Outcome>, Error>;
+
+pub fn started<'a, F>(future: F, convert: fn(F::Output) -> Outcome) -> Started<'a>
 where
-    F: Future<Output = Outcome> + 'a,
+    F: Future + 'a,
     F: Send, // Clients' requests move between threads: drop that value before the `.await`.
 {
-    Box::pin(future)
+    converted(Box::pin(future), convert)
+}
+
+/// Compiled once for each return type. A future for each handler would slow every build.
+fn converted<'a, T: 'a>(future: BoxFuture<'a, T>, convert: fn(T) -> Outcome) -> Started<'a> {
+    Ok(Box::pin(async move { convert(future.await) }))
 }
 
 /// What a handler returned, with its type forgotten.

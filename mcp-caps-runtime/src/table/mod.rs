@@ -11,7 +11,7 @@ mod values;
 pub use serde_json::json;
 
 pub(crate) use call::Context;
-pub use call::{Adapter, BoxFuture, Call, Outcome, Reply, boxed};
+pub use call::{Adapter, BoxFuture, Call, Outcome, Reply, Started, started};
 pub use param::{Handle, Param, ParamKind};
 pub use returns::{
     AskerReturn, BackgroundReturn, CompleterReturn, ListReturn, MethodReturn, PromptReturn,
