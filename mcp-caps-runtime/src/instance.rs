@@ -14,7 +14,7 @@ use crate::{
     engine::Engine,
     handles::opaque_debug,
     schema::Arguments,
-    sync::{Counted, Gauge, Locked, until},
+    sync::{Counted, Gauge, Locked, spawn, until},
     table::Row,
 };
 
@@ -70,7 +70,7 @@ impl Instance {
         }
         for background in self.0.unstarted.locked().drain(..) {
             let counted = [self.0.starting.enter(), self.engine().detached.enter()];
-            tokio::spawn(run_background(self.engine().clone(), background, counted));
+            spawn(Box::pin(run_background(self.engine().clone(), background, counted)));
         }
         if self.0.starting.count() > 0 {
             let _ = timeout(BACKGROUND_START, self.0.starting.empty()).await;

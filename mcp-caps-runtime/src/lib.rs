@@ -34,8 +34,6 @@ mod replicas;
 mod request;
 mod revision;
 mod run;
-#[doc(hidden)]
-pub mod schema;
 mod session;
 mod shared;
 mod sync;
@@ -68,11 +66,13 @@ pub use handles::{
 };
 pub use instance::Instance;
 pub use limits::Limits;
+#[doc(hidden)]
+pub use mcp_caps_schema as schema;
+pub use mcp_caps_schema::Nullable;
 #[cfg(feature = "redis")]
 pub use replicas::Redis;
 pub use revision::{Revision, UnknownRevision};
 pub use run::run;
-pub use schema::Nullable;
 pub use table::{Kind, Server};
 pub use uri::{encode_path, encode_segment};
 pub use wrap::{CallInfo, Handled, Next};

@@ -61,6 +61,11 @@ pub(crate) async fn wait_for(signal: &Notify, done: impl Fn() -> bool) {
     }
 }
 
+/// Starts a task. tokio's machinery is compiled anew for each type of future, so all share one type.
+pub(crate) fn spawn(work: BoxFuture<'static, ()>) {
+    tokio::spawn(work);
+}
+
 /// Work that must not stop half-way: if this is dropped, the rest runs as a task of its own.
 pub(crate) struct RunsOn<T: Send + 'static>(Option<BoxFuture<'static, T>>);
 
@@ -83,9 +88,9 @@ impl<T: Send> Future for RunsOn<T> {
 impl<T: Send> Drop for RunsOn<T> {
     fn drop(&mut self) {
         if let Some(rest) = self.0.take()
-            && let Ok(runtime) = Handle::try_current()
+            && Handle::try_current().is_ok()
         {
-            runtime.spawn(rest);
+            spawn(Box::pin(async { drop(rest.await) }));
         }
     }
 }

@@ -120,10 +120,12 @@ fn adapter(handler: &Handler, returns: &TokenStream) -> TokenStream {
     let (method, arguments) = (handler.ident(), receiver.into_iter().chain(arguments));
     let called = quote!(Self::#method(#(#arguments),*));
     if handler.method.asyncness.is_none() {
-        let outcome = if handler.diverges { called } else { quote!(#returns::into_outcome(#called)) };
+        let outcome =
+            if handler.diverges { called } else { quote!(#returns::into_outcome(#called)) };
         return quote!(__mcp::Adapter::Plain(|#call| #outcome));
     }
-    let convert = if handler.diverges { quote!(|never| never) } else { quote!(#returns::into_outcome) };
+    let convert =
+        if handler.diverges { quote!(|never| never) } else { quote!(#returns::into_outcome) };
     // Located at the method, where a future that is not `Send` is then reported.
     let started = call_at(method, "started", None, quote!(#called, #convert));
     quote!(__mcp::Adapter::Async(|#call| #started))

@@ -123,6 +123,15 @@ impl Content {
         }
     }
 
+    pub(crate) fn payload_bytes(&self) -> usize {
+        match &self.kind {
+            ContentKind::Text { text } => text.len(),
+            ContentKind::Image { data, .. } | ContentKind::Audio { data, .. } => data.len(),
+            ContentKind::Resource { resource } => resource.payload_bytes(),
+            ContentKind::ResourceLink(_) => 0,
+        }
+    }
+
     pub(crate) fn lower(&mut self, revision: Revision) {
         self.annotations.lower(revision);
         match &mut self.kind {

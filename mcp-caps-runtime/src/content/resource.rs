@@ -70,6 +70,10 @@ impl Contents {
         self.text.as_deref()
     }
 
+    pub(crate) fn payload_bytes(&self) -> usize {
+        self.text.as_ref().or(self.blob.as_ref()).map_or(0, String::len)
+    }
+
     /// The bytes, if this is bytes.
     pub fn to_bytes(&self) -> Option<Vec<u8>> {
         base64::Engine::decode(&base64::engine::general_purpose::STANDARD, self.blob.as_ref()?).ok()

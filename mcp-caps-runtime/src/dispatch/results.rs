@@ -10,7 +10,7 @@ use crate::{
     engine::Engine,
     request::Request,
     table::{Kind, Reply},
-    wire::{Cache, Method, Response, ResultWriter, write_json},
+    wire::{Cache, Method, Response, ResultWriter},
 };
 
 pub(crate) fn success(
@@ -69,11 +69,8 @@ pub(crate) fn failure(
 
 fn write_content(result: &mut ResultWriter, mut content: Vec<Content>, revision: Revision) {
     content.iter_mut().for_each(|block| block.lower(revision));
-    let bytes = result.key("content");
-    let text_bytes: usize = content.iter().filter_map(Content::as_text).map(str::len).sum();
-    // Without room for what follows a long text, the buffer would be doubled for those few bytes.
-    bytes.reserve(text_bytes + text_bytes / 8 + 160);
-    write_json(bytes, &content);
+    result.reserve(content.iter().map(Content::payload_bytes).sum());
+    result.member("content", &content);
 }
 
 fn write_structured(
@@ -111,6 +108,7 @@ fn write_prompt(
 ) {
     messages.iter_mut().for_each(|message| message.content.lower(revision));
     result.member("description", &entry.definition.description);
+    result.reserve(messages.iter().map(|message| message.content.payload_bytes()).sum());
     result.member("messages", &messages);
 }
 
@@ -137,6 +135,7 @@ fn write_read(
             part.meta.entry("ui").or_insert_with(|| ui.clone());
         }
     }
+    result.reserve(contents.iter().map(Contents::payload_bytes).sum());
     result.member("contents", &contents);
     // A shared cache would hand what needs a scope to callers who lack it.
     let public = definition.cache.public && definition.scopes.is_empty();

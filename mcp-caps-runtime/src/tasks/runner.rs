@@ -15,7 +15,7 @@ use crate::{
     clock::Moment,
     engine::Engine,
     request::Request,
-    sync::{Locked, contained, until},
+    sync::{Locked, contained, spawn, until},
     table::BoxFuture,
     wire::{Response, ResultWriter},
 };
@@ -60,12 +60,12 @@ pub(crate) async fn start(
     }
 
     let (mut body, running) = (body(&task), task.clone());
-    tokio::spawn(request.span.instrument(async move {
+    spawn(request.span.instrument(async move {
         let _counted = counted;
         running.conclude(ending(contained(body.as_mut()).await));
     }));
     let (keeper, counted) = (engine.clone(), [engine.detached.enter(), tasks.unstored.enter()]);
-    tokio::spawn(async move {
+    spawn(Box::pin(async move {
         let _counted = counted;
         let mut saving = pin!(save_changes(&keeper, &task));
         if until(supervise(&keeper, &task), saving.as_mut()).await.is_none() {
@@ -74,7 +74,7 @@ pub(crate) async fn start(
         keeper.tasks.running.locked().remove(&id);
         // If it still runs, another replica has cancelled it or taken this one for dead.
         task.interrupt(Ending::Cancelled("The task was ended elsewhere"));
-    });
+    }));
     Ok(result.sign(&engine.about.signature))
 }
 

@@ -9,7 +9,7 @@ use crate::{
     origin::Origin,
     outbox::{Framing, Outbox},
     session::Session,
-    sync::until,
+    sync::{spawn, until},
     wire::Incoming,
 };
 
@@ -70,11 +70,11 @@ impl Connection {
 
     pub fn spawn(&self, job: Job) {
         let (outbox, answer) = (self.outbox().clone(), job.answer);
-        tokio::spawn(async move {
+        spawn(Box::pin(async move {
             if let Some(response) = answer.await {
                 outbox.send(&response.bytes);
             }
-        });
+        }));
     }
 
     /// After the end of the input: lets requests finish, for a while.

@@ -46,7 +46,7 @@ impl Response {
 }
 
 fn start(id: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(256);
+    let mut bytes = Vec::with_capacity(512);
     bytes.extend(br#"{"jsonrpc":"2.0","id":"#);
     bytes.extend(id.as_bytes());
     bytes
@@ -88,6 +88,12 @@ impl ResultWriter {
             bytes.push(b'"');
         }
         Self { bytes, result_start, revision, verdict: Verdict::Success }
+    }
+
+    /// Makes room for a text with some escapes, and for what follows it: the buffer would be
+    /// doubled for those few bytes.
+    pub fn reserve(&mut self, text_bytes: usize) {
+        self.bytes.reserve(text_bytes + text_bytes / 8 + 256);
     }
 
     fn separate(&mut self) {

@@ -13,7 +13,7 @@ fn they_need_the_feature() {
 mod enforced {
     use std::net::TcpListener;
 
-    use mcp_caps_runtime::schema::Output;
+    use mcp_caps_schema::Output;
     use serde_json::json;
 
     use super::*;

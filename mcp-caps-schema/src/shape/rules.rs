@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde_json::{Number, Value};
 
 use super::Keywords;
-use crate::schema::{Bound, Rules, kinds::Kinds};
+use crate::{Bound, Rules, kinds::Kinds};
 
 const SIZES: [(Kinds, [&str; 2]); 3] = [
     (Kinds::TEXT, ["minLength", "maxLength"]),

@@ -6,7 +6,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{add_description, listed, tidy::merge_constants};
-use crate::schema::{error::quoted, kinds::resolve};
+use crate::{error::quoted, kinds::resolve};
 
 #[derive(Default)]
 pub struct Keys {

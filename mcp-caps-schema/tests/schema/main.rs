@@ -13,7 +13,7 @@ mod written;
 
 use std::fmt::Debug;
 
-use mcp_caps_runtime::schema::{ExtraArgs, Field, Input, Rules, TypeInfo};
+use mcp_caps_schema::{ExtraArgs, Field, Input, Rules, TypeInfo};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

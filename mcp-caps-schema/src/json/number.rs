@@ -4,7 +4,7 @@ use std::{cmp::Ordering, fmt};
 
 use serde_json::Value;
 
-use crate::schema::Bound;
+use crate::Bound;
 
 /// A JSON number as significant digits times a power of ten.
 pub struct Digits<'a> {
@@ -93,19 +93,19 @@ impl fmt::Display for Digits<'_> {
 impl Bound {
     /// The value of a JSON number: exact if it is whole and fits.
     #[inline]
-    pub(in crate::schema) fn of(number: &str) -> Self {
+    pub(crate) fn of(number: &str) -> Self {
         match number.parse::<i64>().ok().map(i128::from).or_else(|| Digits::of(number).signed()) {
             Some(whole) => Self::Int(whole),
             None => Self::Float(number.parse().unwrap_or(f64::NAN)),
         }
     }
 
-    pub(in crate::schema) fn in_schema(value: &Value) -> Option<Self> {
+    pub(crate) fn in_schema(value: &Value) -> Option<Self> {
         value.as_number().map(|number| Self::of(&number.to_string()))
     }
 
     #[inline]
-    pub(in crate::schema) fn compare(self, other: Self) -> Option<Ordering> {
+    pub(crate) fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Int(left), Self::Int(right)) => Some(left.cmp(&right)),
             (Self::Float(left), Self::Float(right)) => left.partial_cmp(&right),

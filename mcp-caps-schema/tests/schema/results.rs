@@ -1,6 +1,6 @@
 //! Output schemas, and results that break them.
 
-use mcp_caps_runtime::schema::Output;
+use mcp_caps_schema::Output;
 use serde::Serialize;
 use serde_json::json;
 

@@ -9,7 +9,7 @@ use serde::{
 use serde_json::{Value, value::RawValue};
 
 use super::{At, Span, Tape, Token, Turn};
-use crate::schema::Refusal;
+use crate::Refusal;
 
 /// serde_json goes no deeper.
 pub const MAX_DEPTH: usize = 127;
@@ -32,7 +32,7 @@ pub struct Sent {
 
 impl Sent {
     /// A tape that starts with them, unless they must be read again from their text.
-    pub(in crate::schema) fn take(&self, max_depth: usize) -> Option<Tape> {
+    pub(crate) fn take(&self, max_depth: usize) -> Option<Tape> {
         self.tape.take().filter(|_| self.depth <= max_depth)
     }
 }

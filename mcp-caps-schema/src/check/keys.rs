@@ -1,7 +1,7 @@
 //! The rules about an object's members.
 
 use super::{Checked, Fault, Id, Members, Node, Problem, Walk, walk::Mode};
-use crate::schema::{
+use crate::{
     json::{At, Token, Turn},
     kinds::Kinds,
 };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_caps_runtime::{Nullable, schema::Bound};
+use mcp_caps_schema::{Bound, Nullable};
 use serde_json::{Value, json};
 
 use crate::{family::*, *};

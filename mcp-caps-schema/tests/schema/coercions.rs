@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mcp_caps_runtime::{Nullable, schema::Arguments};
+use mcp_caps_schema::{Arguments, Nullable};
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{family::*, *};

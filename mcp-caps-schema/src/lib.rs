@@ -1,4 +1,5 @@
 //! The schemas that clients see, and the checks that hold arguments and results to them.
+//! Depend on `mcp-caps`: this is a crate of its own only so that it compiles beside the runtime.
 //!
 //! At start-up, `shape` tidies what schemars writes and `check` compiles it. A request's arguments
 //! are read once onto a tape (`json`), checked and mended there, and deserialised from it.

@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Map, Value};
 
 use super::{Choices, Graph, Id, Limit, Members, Node, Rule};
-use crate::schema::{
+use crate::{
     Bound, SchemaError,
     json::Tape,
     kinds::{Kinds, resolve},

@@ -10,7 +10,7 @@ use super::{
     generator, rules,
     tidy::{remove_absent, spell_out, tidy},
 };
-use crate::schema::{ExtraArgs, Field, SchemaError, doc_text, kinds::Kinds};
+use crate::{ExtraArgs, Field, SchemaError, doc_text, kinds::Kinds};
 
 /// An input schema that still has its notes.
 pub struct Root {

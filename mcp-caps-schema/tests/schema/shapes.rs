@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::IpAddr};
 
-use mcp_caps_runtime::Nullable;
+use mcp_caps_schema::Nullable;
 use serde_json::{Value, json};
 
 use crate::{family::*, *};

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Checked, Fault, Graph, Id, Members, Node, Problem, Rule};
-use crate::schema::{
+use crate::{
     Bound, Refusal,
     json::{At, Digits, Tape, Token, Turn, Unreadable},
     kinds::Kinds,

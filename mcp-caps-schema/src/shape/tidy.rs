@@ -4,7 +4,7 @@ use schemars::generate::Contract;
 use serde_json::{Value, json};
 
 use super::{KEEPS_NULL, Keywords, OPTIONAL, WIDTH, add_description, held, listed, visit};
-use crate::schema::pattern::Pattern;
+use crate::pattern::Pattern;
 
 /// The formats of JSON Schema 2020-12. Strict clients refuse a schema with any other.
 #[rustfmt::skip]

@@ -1,7 +1,7 @@
 //! `anyOf` and `oneOf`.
 
 use super::{Checked, Fault, Id, Node, Problem, Rule, Walk, walk::Mode};
-use crate::schema::{
+use crate::{
     json::{At, Token},
     kinds::Kinds,
 };

@@ -20,7 +20,7 @@ impl TypeInfo {
         Self { schema: SchemaGenerator::subschema_for::<T>, id: T::schema_id }
     }
 
-    pub(crate) fn schema(self, generator: &mut SchemaGenerator) -> Value {
+    pub fn schema(self, generator: &mut SchemaGenerator) -> Value {
         (self.schema)(generator).to_value()
     }
 

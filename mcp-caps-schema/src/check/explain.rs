@@ -1,7 +1,7 @@
 //! Puts a fault into words that let a model correct itself.
 
 use super::{Fault, Id, Members, Node, Problem, Rule, Walk, walk::measure};
-use crate::schema::{
+use crate::{
     Refusal,
     error::{Step, quoted, shorten},
     kinds::Kinds,

@@ -11,7 +11,7 @@ use serde::de::{
 };
 
 use super::{At, Cursor, Digits, Tape, Token, Turn};
-use crate::schema::{Refusal, error::Step, error::shorten, nullable::NULLABLE};
+use crate::{Refusal, error::Step, error::shorten, nullable::NULLABLE};
 
 /// serde_json reads a struct or key of such a name as JSON text in disguise.
 const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";

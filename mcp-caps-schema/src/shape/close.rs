@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Keywords, held};
-use crate::schema::kinds::resolve;
+use crate::kinds::resolve;
 
 const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const CHILDREN: [&str; 6] = [

@@ -5,7 +5,7 @@ use std::{
     num::{NonZeroI8, NonZeroU16},
 };
 
-use mcp_caps_runtime::Nullable;
+use mcp_caps_schema::Nullable;
 use serde_json::Value;
 
 macro_rules! family {

@@ -1,7 +1,7 @@
 //! From tokens back to JSON text.
 
 use super::{At, Digits, Tape, Token};
-use crate::schema::error::shorten;
+use crate::error::shorten;
 
 impl Tape {
     /// Writes the same JSON for equal values: keys sorted, no spaces, numbers in one form.
