@@ -20,18 +20,14 @@ const _: () = {
             ],
             options: &__mcp::Options::NONE,
             output: <usize as __mcp::ToolReturn>::OUTPUT,
-            run: __mcp::Adapter::Async(|__call| __mcp::boxed(async move {
-                <usize as __mcp::ToolReturn>::into_outcome(
-                    Self::save(
-                            __call.server(),
-                            <String as __mcp::Param<'_>>::extract(__call, "text")?,
-                            <ResourceUpdates as __mcp::Param<
-                                '_,
-                            >>::extract(__call, "updates")?,
-                        )
-                        .await,
-                )
-            })),
+            run: __mcp::Adapter::Async(|__call| __mcp::started(
+                Self::save(
+                    __call.server(),
+                    <String as __mcp::Param<'_>>::extract(__call, "text")?,
+                    <ResourceUpdates as __mcp::Param<'_>>::extract(__call, "updates")?,
+                ),
+                <usize as __mcp::ToolReturn>::into_outcome,
+            )),
         };
         const __MCP_count: __mcp::Row = __mcp::Row {
             kind: __mcp::Kind::Resource,

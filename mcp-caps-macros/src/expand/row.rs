@@ -118,7 +118,8 @@ fn adapter(handler: &Handler, returns: &TokenStream) -> TokenStream {
         None => quote!(<#ty as __mcp::Param<'_>>::extract(#call, #ident)?),
     });
     let (method, arguments) = (handler.ident(), receiver.into_iter().chain(arguments));
-    let called = quote!(Self::#method(#(#arguments),*));
+    // Located at the method, where a future that is not `Send` is then reported.
+    let called = quote_spanned!(method.span()=> Self::#method(#(#arguments),*));
     if handler.method.asyncness.is_none() {
         let outcome =
             if handler.diverges { called } else { quote!(#returns::into_outcome(#called)) };
@@ -126,7 +127,6 @@ fn adapter(handler: &Handler, returns: &TokenStream) -> TokenStream {
     }
     let convert =
         if handler.diverges { quote!(|never| never) } else { quote!(#returns::into_outcome) };
-    // Located at the method, where a future that is not `Send` is then reported.
     let started = call_at(method, "started", None, quote!(#called, #convert));
     quote!(__mcp::Adapter::Async(|#call| #started))
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Answers are written in batches, but soon enough for the client to work while we do.
-const FLUSH_BYTES: usize = 16 << 10;
+const FLUSH_BYTES: usize = 4 << 10;
 
 pub(super) struct Leader {
     /// Weak, because a read cannot be interrupted when the server stops.
