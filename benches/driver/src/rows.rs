@@ -108,6 +108,12 @@ pub const ROWS: &[Row] = &[
         figures: &[(Rate, Ratio(1.8)), (Cpu, Ratio(0.5))],
     },
     Row {
+        name: "http-plain",
+        title: "HTTP `tools/call`, 32 connections, a plain `fn`",
+        work: Work::Serve(Load { script: Script::PlainCall, ..HTTP_CALLS }),
+        figures: &[(Rate, Untargeted), (Cpu, Untargeted)],
+    },
+    Row {
         name: "http-list",
         title: "HTTP `tools/list`, 32 connections",
         work: Work::Serve(Load { script: Script::List, ..HTTP_CALLS }),
