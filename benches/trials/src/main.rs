@@ -19,12 +19,13 @@ fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first().map(|(trial, rest)| (trial.as_str(), rest)) {
         Some(("features", names)) => features::run(names)?,
-        Some(("soak", [])) => soak::run()?,
+        Some(("soak", [])) => soak::run(1_000_000)?,
+        Some(("soak", [requests])) => soak::run(requests.parse()?)?,
         Some(("stalled", [])) => stalled::run()?,
         Some(("scaling", [])) => scaling::run()?,
         // The trials start this program again as their server.
         Some(("serve", rest)) => return server::run(rest),
-        _ => bail!("usage: trials features [NAME..] | soak | stalled | scaling"),
+        _ => bail!("usage: trials features [NAME..] | soak [REQUESTS] | stalled | scaling"),
     }
     Ok(ExitCode::SUCCESS)
 }

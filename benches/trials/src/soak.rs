@@ -1,4 +1,4 @@
-//! A million mixed requests over stdio: each is answered exactly once, and memory stays flat.
+//! Many mixed requests over stdio: each is answered exactly once, and memory stays flat.
 
 use std::{
     io::{BufRead, BufWriter, Write},
@@ -17,7 +17,6 @@ use crate::{
     server::Extras,
 };
 
-const REQUESTS: usize = 1_000_000;
 const IN_FLIGHT: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,9 +53,9 @@ fn plan(id: usize) -> (Outcome, impl FnOnce() -> Request) {
 /// A line that is not JSON goes before every request whose id is a multiple of this.
 const BAD_LINE_EVERY: usize = 50;
 
-fn write(input: ChildStdin, room: &SyncSender<()>) -> Result<()> {
+fn write(input: ChildStdin, requests: usize, room: &SyncSender<()>) -> Result<()> {
     let mut input = BufWriter::new(input);
-    for id in 0..REQUESTS {
+    for id in 0..requests {
         if id % BAD_LINE_EVERY == 0 {
             input.write_all([&b"oops\n"[..], b"{\"id\":\n", b"\xff\xfe\n"][id % 3])?;
         }
@@ -93,11 +92,11 @@ struct Failure {
     code: i32,
 }
 
-pub fn run() -> Result<()> {
+pub fn run(requests: usize) -> Result<()> {
     let Pipes { process, input, output } = Pipes::start(Extras::default())?;
     let (room, taken) = sync_channel(IN_FLIGHT);
-    let (start, writer) = (Instant::now(), thread::spawn(move || write(input, &room)));
-    let (mut answered, mut count, mut bad_lines) = (vec![false; REQUESTS], 0, 0);
+    let (start, writer) = (Instant::now(), thread::spawn(move || write(input, requests, &room)));
+    let (mut answered, mut count, mut bad_lines) = (vec![false; requests], 0, 0);
     for line in output.lines() {
         let reply: Reply = serde_json::from_str(&line?)?;
         let outcome = match (reply.result, reply.error) {
@@ -115,18 +114,18 @@ pub fn run() -> Result<()> {
         ensure!(!std::mem::replace(&mut answered[id], true), "request {id} was answered twice");
         taken.recv()?;
         count += 1;
-        if count % 100_000 == 0 {
+        if count % requests.div_ceil(10) == 0 {
             println!("{count} answers: peak {:.1} MB", process.peak_resident_bytes()? as f64 / 1e6);
         }
     }
     let time = start.elapsed();
     writer.join().ok().context("the writer panicked")??;
-    let lost = (0..REQUESTS).find(|id| !answered[*id] && plan(*id).0 != Outcome::Cancelled);
+    let lost = (0..requests).find(|id| !answered[*id] && plan(*id).0 != Outcome::Cancelled);
     ensure!(lost.is_none(), "request {lost:?} was never answered");
-    ensure!(bad_lines == REQUESTS / BAD_LINE_EVERY, "{bad_lines} bad lines were answered");
+    ensure!(bad_lines == requests.div_ceil(BAD_LINE_EVERY), "{bad_lines} bad lines were answered");
     println!(
         "{count} answered once, {} cancelled, {bad_lines} bad lines, {time:.1?}",
-        REQUESTS - count
+        requests - count
     );
     Ok(())
 }
