@@ -50,6 +50,15 @@ impl Handle {
 mod sealed {
     /// No other crate can name this. A supertrait would seal too, but would spoil the error.
     pub struct Seal;
+
+    /// Nothing implements it. It gives `Log::new()` a better error than "not found".
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be made by hand: clients would be sent what the server never declared",
+        label = "only a handler is given one",
+        note = "take it as a handler's parameter, and keep a clone if other code needs it",
+        note = "in a test, call the handler through `mcp_caps::testing::Client`"
+    )]
+    pub trait MadeByHand<'a> {}
 }
 
 /// A type that a handler can take: an argument or a handle.
@@ -78,6 +87,13 @@ impl<'a, T: Deserialize<'a> + JsonSchema> Param<'a> for T {
 
 macro_rules! handles {
     ($($handle:ident),*) => {$(
+        #[doc(hidden)]
+        impl $handle {
+            pub fn new() -> Self where for<'a> Self: sealed::MadeByHand<'a> {
+                unreachable!("the bound never holds")
+            }
+        }
+
         #[diagnostic::do_not_recommend]
         impl Param<'_> for $handle {
             const SEAL: sealed::Seal = sealed::Seal;
