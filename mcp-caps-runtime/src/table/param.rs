@@ -87,8 +87,8 @@ impl<'a, T: Deserialize<'a> + JsonSchema> Param<'a> for T {
 
 macro_rules! handles {
     ($($handle:ident),*) => {$(
-        #[doc(hidden)]
         impl $handle {
+            #[doc(hidden)]
             pub fn new() -> Self where for<'a> Self: sealed::MadeByHand<'a> {
                 unreachable!("the bound never holds")
             }
