@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub const METHOD_NOT_FOUND: i64 = -32601;
-pub const INVALID_PARAMS: i64 = -32602;
-pub const RESOURCE_NOT_FOUND: i64 = -32002;
+/// Invalid params, and resource not found: how a handler turns down the entry that was named.
+pub const NO_SUCH_ENTRY: [i64; 2] = [-32602, -32002];
 /// A header mismatch, a missing client capability or an unsupported revision.
 pub const REFUSED_BEFORE_DISPATCH: std::ops::RangeInclusive<i64> = -32022..=-32020;
 

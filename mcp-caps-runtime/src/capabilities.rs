@@ -2,6 +2,7 @@ use std::fmt;
 
 use crate::{
     Revision,
+    check::each,
     table::{Declares, Row, Text},
 };
 
@@ -231,13 +232,11 @@ impl Keys {
     }
 
     const fn contains(&self, key: &str) -> bool {
-        let mut keys = self.as_slice();
-        while let [first, later @ ..] = keys {
-            if same_text(first, key) {
+        each!(known in self.as_slice() => {
+            if same_text(known, key) {
                 return true;
             }
-            keys = later;
-        }
+        });
         false
     }
 
@@ -302,11 +301,7 @@ impl Object {
             return;
         }
         let mut members = Self::new();
-        let mut keys = keys.as_slice();
-        while let [first, later @ ..] = keys {
-            members.member(first, "{}");
-            keys = later;
-        }
+        each!(name in keys.as_slice() => { members.member(name, "{}") });
         self.member(key, members.end().as_str());
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{SchemaError, shape::visit};
 
-const KEYWORD: &str = "x-mcp-header";
+pub const KEYWORD: &str = "x-mcp-header";
 
 /// An argument that is repeated as `Mcp-Param-{header}`.
 pub struct HeaderParam {

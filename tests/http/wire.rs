@@ -1,6 +1,6 @@
 //! HTTP requests with a connection each, so that dropping a response hangs up.
 
-use std::{net::SocketAddr, time::Duration};
+use std::net::SocketAddr;
 
 use http_body_util::{BodyExt, Full};
 use hyper::{
@@ -17,12 +17,8 @@ use tokio::{
     task::JoinSet,
 };
 
+pub use crate::support::soon;
 use crate::support::spec::Conversation;
-
-/// Fails a test that would otherwise hang.
-pub async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(60), work).await.expect("it never happened")
-}
 
 #[derive(Clone)]
 pub struct Request {

@@ -7,6 +7,7 @@ pub mod spec;
 use std::{
     fmt::Debug,
     ops::{Deref, DerefMut},
+    time::Duration,
 };
 
 use mcp_caps::{
@@ -18,6 +19,11 @@ use spec::Conversation;
 /// The revisions that start with `initialize`.
 pub fn handshake_revisions() -> impl Iterator<Item = Revision> {
     Revision::ALL.into_iter().filter(|revision| !revision.is_stateless())
+}
+
+/// Fails a test that would otherwise hang.
+pub async fn soon<T>(work: impl Future<Output = T>) -> T {
+    tokio::time::timeout(Duration::from_secs(60), work).await.expect("it never happened")
 }
 
 pub async fn connect(server: impl Servable, revision: Revision) -> Checked {

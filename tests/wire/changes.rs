@@ -7,7 +7,10 @@ use mcp_caps::{
 };
 use tokio::sync::mpsc;
 
-use crate::support::{code, connect, names};
+use crate::{
+    composition::notified,
+    support::{code, connect, names},
+};
 
 struct Board;
 
@@ -86,10 +89,6 @@ fn updated(client: &mut Client) -> Vec<Value> {
     let notifications = client.notifications();
     assert!(notifications.iter().all(|it| it.method == "notifications/resources/updated"));
     notifications.into_iter().map(|it| it.params["uri"].clone()).collect()
-}
-
-fn methods(client: &mut Client) -> Vec<String> {
-    client.notifications().into_iter().map(|it| it.method).collect()
 }
 
 /// Whether `secret` is listed, and whether it can be used.
@@ -198,7 +197,7 @@ async fn showing_and_hiding_changes_the_list_for_everyone_and_tells_them_once() 
             for shown in [true, false] {
                 set(&mut writer, list, shown).await;
                 set(&mut writer, list, shown).await;
-                assert_eq!(methods(&mut reader), [format!("notifications/{list}/list_changed")]);
+                assert_eq!(notified(&mut reader), [format!("notifications/{list}/list_changed")]);
                 assert_eq!(reach(&mut reader, list).await, (shown, shown));
             }
         }

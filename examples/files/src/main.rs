@@ -62,12 +62,10 @@ impl Files {
     #[completer]
     fn paths(&self, typed: &str) -> Vec<String> {
         let parent = typed.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let entries = self.folder.entries(parent).unwrap_or_default();
-        let paths = entries.into_iter().map(|entry| match entry.is_folder {
-            true => entry.path + "/",
-            false => entry.path,
-        });
-        paths.filter(|path| path.starts_with(typed)).collect()
+        let names = self.folder.names(parent).unwrap_or_default().into_iter();
+        let matching = names.filter(|name| name.path.starts_with(typed));
+        let entries = matching.filter_map(|name| self.folder.entry(name));
+        entries.map(|entry| if entry.is_folder { entry.path + "/" } else { entry.path }).collect()
     }
 
     /// List the files and folders directly inside a folder.

@@ -1,6 +1,7 @@
 //! The schema as a tool, and each table as a resource.
 
 use mcp_caps::{Error, encode_segment, prelude::*};
+use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -36,10 +37,10 @@ impl Sqlite {
         #[complete(table_names)] name: &str,
         cancel: Cancel,
     ) -> Result<Json<Rows>, Error> {
-        if !self.tables()?.iter().any(|table| table.name == name) {
+        let mut connection = self.database.reader()?;
+        if !tables_of(&connection)?.iter().any(|table| table.name == name) {
             return Err(Error::not_found());
         }
-        let mut connection = self.database.reader()?;
         stop_on(&mut connection, cancel)?;
         let sql = format!(r#"SELECT * FROM "{}""#, name.replace('"', r#""""#));
         Ok(Json(Rows::read(&mut connection.prepare(&sql)?, &[], SAMPLE_ROWS)?))
@@ -59,10 +60,13 @@ impl Sqlite {
     }
 
     fn tables(&self) -> rusqlite::Result<Vec<Table>> {
-        let sql = "SELECT name, sql FROM sqlite_schema
-                   WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name";
-        let connection = self.database.reader()?;
-        let mut statement = connection.prepare(sql)?;
-        statement.query_map([], |row| Ok(Table { name: row.get(0)?, sql: row.get(1)? }))?.collect()
+        tables_of(&self.database.reader()?)
     }
+}
+
+fn tables_of(connection: &Connection) -> rusqlite::Result<Vec<Table>> {
+    let sql = "SELECT name, sql FROM sqlite_schema
+               WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name";
+    let mut statement = connection.prepare(sql)?;
+    statement.query_map([], |row| Ok(Table { name: row.get(0)?, sql: row.get(1)? }))?.collect()
 }

@@ -3,9 +3,7 @@
 use serde::Deserialize;
 
 use crate::observe::{INVENTED, Probe, Subject};
-use crate::wire::{
-    Answer, INVALID_PARAMS, METHOD_NOT_FOUND, REFUSED_BEFORE_DISPATCH, RESOURCE_NOT_FOUND, RpcError,
-};
+use crate::wire::{Answer, METHOD_NOT_FOUND, NO_SUCH_ENTRY, REFUSED_BEFORE_DISPATCH, RpcError};
 
 const NO_SUCH_THING: [&str; 3] = ["not found", "unknown", "no such"];
 const DISOWNED: [&str; 3] = ["implement", "not support", "unsupported"];
@@ -63,7 +61,7 @@ pub fn handling(probe: &Probe, unknown_method: &Probe) -> Handling {
                 Handling::Unhandled
             }
         }
-        _ if [INVALID_PARAMS, RESOURCE_NOT_FOUND].contains(&error.code) => Handling::Handled,
+        _ if NO_SUCH_ENTRY.contains(&error.code) => Handling::Handled,
         _ if like_unknown => Handling::LikeUnknownMethod,
         Subject::Invented if no_such_thing => Handling::Handled,
         _ => Handling::Unclear,

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::declaration::{Declaration, Feature, Kind};
 use crate::session::{Acknowledged, Greeting, LISTEN, Session};
-use crate::wire::{Answer, Fault, INVALID_PARAMS, RESOURCE_NOT_FOUND};
+use crate::wire::{Answer, Fault, NO_SUCH_ENTRY};
 use listing::Entry;
 pub use listing::{Listed, Listing};
 
@@ -233,7 +233,7 @@ impl Observer<'_, '_> {
         let in_doubt = matches!(
             self.probe(feature, method, Subject::Invented, invented).await,
             Answer::Error(error)
-                if ![INVALID_PARAMS, RESOURCE_NOT_FOUND].contains(&error.code) && !error.message.contains(INVENTED)
+                if !NO_SUCH_ENTRY.contains(&error.code) && !error.message.contains(INVENTED)
         );
         if let (true, Some(params)) = (in_doubt, listed) {
             self.probes.remove(&feature);

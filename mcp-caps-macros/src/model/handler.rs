@@ -7,7 +7,7 @@ use syn::{GenericParam, LitStr, ReturnType, Type};
 use super::{Param, Role, Scope, Settings, param, plain_name};
 use crate::{
     errors::Errors,
-    syntax::{Attr, Docs, Input, Method, elide_lifetimes, find_ident},
+    syntax::{Attr, Attrs, Docs, Input, Method, elide_lifetimes, find_ident},
 };
 
 pub struct Handler<'a> {
@@ -53,19 +53,28 @@ impl<'a> Handler<'a> {
             errors.add(&attr.name, format!("expected `#[{0}]` or `#[{0}(..)]`", attr.name));
         }
         let settings = Settings::new(role, attr, &method.ident, scope, &mut errors);
-        let mut handler = Self::with_settings(role, method, settings, scope, errors);
+        let mut handler = Self::with_settings(role, method, attrs, settings, scope, errors);
         handler.require_description();
         handler.require_variables();
         Some(handler)
     }
 
     pub fn lister(method: &'a Method, scope: Scope) -> Self {
-        Self::with_settings(Role::Lister, method, Settings::default(), scope, Errors::default())
+        let attrs = scope.attrs(&method.attrs);
+        Self::with_settings(
+            Role::Lister,
+            method,
+            attrs,
+            Settings::default(),
+            scope,
+            Errors::default(),
+        )
     }
 
     fn with_settings(
         role: Role,
         method: &'a Method,
+        attrs: Attrs,
         settings: Settings,
         scope: Scope,
         mut errors: Errors,
@@ -87,7 +96,6 @@ impl<'a> Handler<'a> {
             }
             _ => quote_spanned!(method.ident.span()=> ()),
         };
-        let attrs = scope.attrs(&method.attrs);
         let faults = signature_faults(role, method);
         let is_callable = faults.is_empty();
         faults.into_iter().for_each(|(tokens, message)| errors.add(tokens, message));

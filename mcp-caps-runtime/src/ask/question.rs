@@ -124,15 +124,18 @@ pub(super) enum Need {
 
 impl Need {
     pub fn check(self, client: ClientCapabilities<'_>) -> Result<(), Error> {
-        let (is_met, name, required) = match self {
-            Self::Forms => {
-                (client.forms(), "form elicitation", json!({"elicitation": {"form": {}}}))
+        let (name, required) = match self {
+            Self::Forms if !client.forms() => {
+                ("form elicitation", json!({"elicitation": {"form": {}}}))
             }
-            Self::Urls => (client.urls(), "URL elicitation", json!({"elicitation": {"url": {}}})),
-            Self::Sampling => (client.sampling(), "sampling", json!({"sampling": {}})),
-            Self::Roots => (client.roots(), "roots", json!({"roots": {}})),
+            Self::Urls if !client.urls() => {
+                ("URL elicitation", json!({"elicitation": {"url": {}}}))
+            }
+            Self::Sampling if !client.sampling() => ("sampling", json!({"sampling": {}})),
+            Self::Roots if !client.roots() => ("roots", json!({"roots": {}})),
+            Self::Forms | Self::Urls | Self::Sampling | Self::Roots => return Ok(()),
         };
-        if is_met { Ok(()) } else { Err(Error::missing_capability(name, required)) }
+        Err(Error::missing_capability(name, required))
     }
 }
 

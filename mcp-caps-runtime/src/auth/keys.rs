@@ -15,7 +15,11 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::{Claims, fetch::Source};
-use crate::{Error, run::report, sync::Locked};
+use crate::{
+    Error,
+    run::report,
+    sync::{Locked, spawn},
+};
 
 /// How long past their time the last keys serve while the issuer cannot be reached.
 const OUTAGE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -146,7 +150,7 @@ impl KeyCache {
             return;
         }
         let (cache, source) = (self.clone(), source.clone());
-        tokio::spawn(async move {
+        spawn(Box::pin(async move {
             let _turn = turn;
             let fetched = source.fetch().await.inspect_err(|error| {
                 report(format_args!("warning: cannot get the keys of {}: {error}", source.issuer));
@@ -156,6 +160,6 @@ impl KeyCache {
             if let Ok(keys) = fetched {
                 state.fetched = Some((Arc::new(keys), now));
             }
-        });
+        }));
     }
 }

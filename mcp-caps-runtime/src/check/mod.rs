@@ -41,4 +41,4 @@ macro_rules! each {
         }
     };
 }
-use each;
+pub(crate) use each;

@@ -24,7 +24,7 @@ use crate::{
     engine::Engine,
     instance::GRACE,
     outbox::Outbox,
-    sync::{Gauge, Latch, until},
+    sync::{Gauge, Latch, spawn, until},
 };
 
 /// As good as no limit, and still safe to add to the present time.
@@ -94,7 +94,7 @@ impl Endpoint {
     pub async fn start(&self) {
         let start = async {
             if let Some(sessions) = &self.sessions {
-                tokio::spawn(Sessions::expire(Arc::downgrade(sessions)));
+                spawn(Box::pin(Sessions::expire(Arc::downgrade(sessions))));
             }
             self.instance.start().await;
         };

@@ -6,7 +6,7 @@ use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 use http::StatusCode;
 
 use super::{
-    body::{Ending, Events},
+    body::Events,
     post::Exchange,
     reply::{self, Reply},
 };
@@ -14,7 +14,7 @@ use crate::{
     dispatch::Job,
     outbox::Outbox,
     request::Request,
-    sync::{Latch, RunsOn, until},
+    sync::{Latch, RunsOn, spawn, until},
     wire::Response,
 };
 
@@ -83,11 +83,8 @@ impl Exchange<'_> {
     fn conclude(&self, response: Option<Response>, outbox: Option<Arc<Outbox>>) -> Reply {
         match (response, outbox.filter(|outbox| outbox.queued_bytes() > 0)) {
             (Some(response), None) => self.answer(response),
-            (response, Some(outbox)) => {
-                response.into_iter().for_each(|response| outbox.send(&response.bytes));
-                reply::events(Events::new(outbox, async { Ending::Flush }))
-            }
-            (None, None) if self.accepts.events => self.answer_in_stream(None),
+            (response, Some(outbox)) => reply::last_events(outbox, response),
+            (None, None) if self.accepts.events => reply::last_events(self.endpoint.outbox(), None),
             (None, None) => reply::empty(StatusCode::ACCEPTED),
         }
     }
@@ -100,11 +97,11 @@ fn stream(answer: RunsOn<Option<Response>>, outbox: Arc<Outbox>, mut audience: A
         let _audience = audience;
         std::future::pending().await
     });
-    tokio::spawn(async move {
+    spawn(Box::pin(async move {
         let response = answer.await;
         answered.set();
         response.into_iter().for_each(|response| outbox.send(&response.bytes));
         outbox.close();
-    });
+    }));
     reply::events(events)
 }

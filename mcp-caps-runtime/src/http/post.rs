@@ -141,15 +141,11 @@ impl Exchange<'_> {
             return reply;
         }
         match self.status(response.verdict) {
-            StatusCode::OK if !self.accepts.json => self.answer_in_stream(Some(response)),
+            StatusCode::OK if !self.accepts.json => {
+                reply::last_events(self.endpoint.outbox(), Some(response))
+            }
             status => reply::json(status, response.bytes),
         }
-    }
-
-    pub fn answer_in_stream(&self, response: Option<Response>) -> Reply {
-        let outbox = self.endpoint.outbox();
-        response.into_iter().for_each(|response| outbox.send(&response.bytes));
-        reply::events(Events::new(outbox, async { Ending::Flush }))
     }
 
     fn status(&self, verdict: Verdict) -> StatusCode {

@@ -1,12 +1,16 @@
 //! HTTP responses.
 
-use std::fmt::Display;
+use std::{fmt::Display, sync::Arc};
 
 use http::{HeaderName, HeaderValue, StatusCode, header};
 
-use super::{Body, body::Events};
+use super::{
+    Body,
+    body::{Ending, Events},
+};
 use crate::{
     Error, Revision,
+    outbox::Outbox,
     wire::{Id, Response},
 };
 
@@ -62,4 +66,10 @@ pub(super) fn events(events: Events) -> Reply {
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store, no-transform"));
     headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
     reply
+}
+
+/// A stream of what is queued, and then of `response`.
+pub(super) fn last_events(outbox: Arc<Outbox>, response: Option<Response>) -> Reply {
+    response.into_iter().for_each(|response| outbox.send(&response.bytes));
+    events(Events::new(outbox, async { Ending::Flush }))
 }

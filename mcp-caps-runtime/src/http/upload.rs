@@ -13,7 +13,10 @@ use hyper::body::{Body, Buf, Bytes};
 use tokio::time::{sleep, timeout};
 
 use super::reply::Refusal;
-use crate::{Limits, sync::until};
+use crate::{
+    Limits,
+    sync::{spawn, until},
+};
 
 const LINGER: Duration = Duration::from_secs(5);
 /// A body of up to this size is not counted, so that cancellations and answers always get in.
@@ -155,7 +158,8 @@ impl<'a> Reader<'a> {
 /// Reads on for a while after a refusal. Closing a socket that has unread bytes resets it, and the
 /// client would see a broken pipe in place of the reason.
 pub(super) fn discard(mut upload: Box<dyn Upload>) {
-    tokio::spawn(timeout(LINGER, async move {
+    let reading = timeout(LINGER, async move {
         while let Ok(Some(_)) = poll_fn(|cx| upload.poll_chunk(cx)).await {}
-    }));
+    });
+    spawn(Box::pin(async { _ = reading.await }));
 }

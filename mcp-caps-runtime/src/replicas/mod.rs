@@ -24,7 +24,7 @@ use crate::{
     Error,
     catalog::Entry,
     engine::Engine,
-    sync::{Latch, Locked, until},
+    sync::{Latch, Locked, spawn, until},
     tasks::Signal,
 };
 
@@ -73,7 +73,7 @@ impl Replicas {
     /// Connects, if that has not been done, and waits until this replica knows what is hidden.
     pub async fn join(self: &Arc<Self>, engine: &Arc<Engine>) {
         if !self.is_started.swap(true, std::sync::atomic::Ordering::SeqCst) {
-            tokio::spawn(link::maintain(self.clone(), engine.clone(), engine.detached.enter()));
+            spawn(Box::pin(link::maintain(self.clone(), engine.clone(), engine.detached.enter())));
         }
         until(engine.stopping.wait(), std::pin::pin!(self.has_joined.wait())).await;
     }

@@ -4,6 +4,7 @@ use super::{Adapter, ParamKind};
 use crate::{
     Icon,
     capabilities::Flags,
+    check::each,
     schema::{Rules, TypeInfo},
 };
 
@@ -184,8 +185,7 @@ impl Row {
         if let Some(lister) = self.options.list {
             flags = flags.with(lister.flags());
         }
-        let mut params = self.params;
-        while let [param, later @ ..] = params {
+        each!(param in self.params => {
             match param.kind {
                 ParamKind::Argument(_) => {}
                 ParamKind::Handle(handle) => flags = flags.with(handle.flags()),
@@ -196,8 +196,7 @@ impl Row {
                 Some(Complete::Choices(_)) => flags = flags.with(Flags::COMPLETIONS),
                 Some(Complete::By(row)) => flags = flags.with(Flags::COMPLETIONS).with(row.flags()),
             }
-            params = later;
-        }
+        });
         flags
     }
 }

@@ -1,7 +1,7 @@
 use std::{any::Any, marker::PhantomData, sync::Arc};
 
 use super::Row;
-use crate::{Capabilities, Icon, capabilities::CapabilitiesText};
+use crate::{Capabilities, Icon, capabilities::CapabilitiesText, check::each};
 
 /// A server whose type has been forgotten, so that the runtime is compiled once for all servers.
 pub type Erased = dyn Any + Send + Sync;
@@ -94,19 +94,9 @@ impl Node {
     }
 
     const fn fold_into(&self, capabilities: &mut Capabilities) {
-        let mut blocks = self.blocks;
-        while let [block, later @ ..] = blocks {
-            let mut rows = block.rows;
-            while let [row, later @ ..] = rows {
-                capabilities.add(row);
-                rows = later;
-            }
-            blocks = later;
-        }
-        let mut mounts = self.mounts;
-        while let [mount, later @ ..] = mounts {
-            mount.node.fold_into(capabilities);
-            mounts = later;
-        }
+        each!(block in self.blocks => {
+            each!(row in block.rows => { capabilities.add(row) });
+        });
+        each!(mount in self.mounts => { mount.node.fold_into(capabilities) });
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     json::Tape,
     kinds::{Kinds, resolve},
     pattern::{Pattern, Unusable},
-    shape::{OPTIONAL, WIDTH},
+    shape::{OPTIONAL, WIDTH, listed},
 };
 
 /// The schema `true`.
@@ -100,8 +100,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn add_each(&mut self, schemas: Option<&'a Value>) -> Vec<Id> {
-        let schemas = schemas.and_then(Value::as_array).into_iter().flatten();
-        schemas.map(|schema| self.add(schema)).collect()
+        listed(schemas).iter().map(|schema| self.add(schema)).collect()
     }
 
     fn node(&mut self, schema: &'a Value) -> Node {
@@ -211,7 +210,7 @@ impl<'a> Compiler<'a> {
             members.additional = Some(ANYTHING);
         }
         members.named.sort_unstable();
-        let required = required.and_then(Value::as_array).into_iter().flatten();
+        let required = listed(required).iter();
         members.required =
             required.filter_map(Value::as_str).map(|it| (it.into(), members.place(it))).collect();
         Some(members)

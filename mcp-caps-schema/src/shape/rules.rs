@@ -37,7 +37,7 @@ pub fn apply(rules: &Rules, kinds: Kinds, keywords: &mut Keywords) -> Result<(),
             _ => {}
         }
     }
-    keywords.extend(rules.header.map(|header| ("x-mcp-header".into(), header.into())));
+    keywords.extend(rules.header.map(|header| (crate::headers::KEYWORD.into(), header.into())));
     Ok(())
 }
 

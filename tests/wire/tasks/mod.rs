@@ -14,7 +14,7 @@ use mcp_caps::{
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use crate::support::{self, Checked};
+use crate::support::{self, Checked, soon};
 
 const EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
@@ -102,10 +102,6 @@ async fn poll_until(
         }
     };
     soon(polling).await
-}
-
-async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(60), work).await.expect("it never happened")
 }
 
 async fn poll_while(client: &mut Client, task: &Value, status: &str) -> Value {

@@ -1,6 +1,7 @@
 //! Questions before a task is made, and while it runs.
 
 use super::*;
+use crate::ask::accept;
 
 #[derive(Default)]
 struct Interview {
@@ -32,10 +33,6 @@ impl Interview {
         }
         answer?.required()
     }
-}
-
-fn accept(content: Value) -> Value {
-    json!({ "action": "accept", "content": content })
 }
 
 async fn update(client: &mut Client, task: &Value, answers: Value) {
